@@ -56,7 +56,7 @@ def search(
         from kb.search.parameters import parse_parameters
         from kb.search.results import search_cases
 
-        answer = search_cases("team", parse_parameters(given))
+        answer = search_cases("team", parse_parameters(given), with_facets=as_json)
     (print_json if as_json else _print_results)(answer)
 
 

@@ -101,10 +101,11 @@ def _ask_server(
     from kb.catalog.gpus import gpu_named
     from kb.diagnosis.corrections import overlaid
     from kb.diagnosis.reading import what_was_read
-    from kb.logs.reader import Scanner, read_logs
+    from kb.logs.reader import read_logs
     from kb.logs.redaction import Redactor
 
-    report = read_logs(logs, Scanner(ask(server, token, "signatures/")["results"]), since=since, progress=progress)
+    signatures = ask(server, token, "signatures/")["results"]
+    report = read_logs(logs, lambda cues: signatures, since=since, progress=progress)
     lines = "\n".join(line.text for line in report.key_lines) or "(no key lines)"
     environment = overlaid(report.environment, corrections)
     body = {

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 from kb.accounts.actors import Audience
-from kb.cases.changes import Cursor
 from kb.catalog.errors import get_error
 from kb.diagnosis.clues import Clues
 from kb.diagnosis.compatibility import compatibility_findings
@@ -16,9 +15,12 @@ from kb.diagnosis.ranking import rank_cases
 from kb.diagnosis.reading import what_was_read
 from kb.diagnosis.responsibility import gpu_damage, responsibility
 from kb.diagnosis.scored import Scored
-from kb.logs.reader import Scanner, read_logs
+from kb.logs.reader import read_logs
 from kb.logs.report import Environment, Finding, Report
-from kb.search.index import View, with_view
+from kb.logs.scanner import Cues
+from kb.search.bitmaps import Bitmaps
+from kb.search.index import with_view
+from kb.search.signatures import cases_by_signature
 
 Json = dict[str, Any]
 Logs = Iterable[tuple[str | None, BinaryIO]]
@@ -36,24 +38,16 @@ _WHAT_TO_COLLECT = [
     "Run the job again with `CUDA_LAUNCH_BLOCKING=1` and, on several GPUs, `NCCL_DEBUG=INFO`.",
 ]
 
-_signatures: dict[Audience, tuple[Cursor, frozenset[str]]] = {}
+
+def signatures_for(audience: Audience, cues: Cues = None) -> frozenset[str]:
+    if cues is None:
+        return with_view(audience, lambda view: _all_signatures(view.bitmaps))
+    return with_view(audience, lambda view: frozenset(cases_by_signature(view.bitmaps.shelf, view.bitmaps.live, cues)))
 
 
-def signatures_for(audience: Audience) -> frozenset[str]:
-    def live_signatures(view: View) -> frozenset[str]:
-        cursor, found = _signatures.get(audience, (None, frozenset()))
-        if cursor != view.cursor:
-            live = view.bitmaps.live
-            found = frozenset(text for text, cases in view.bitmaps.table("signature").items() if live.intersect(cases))
-            _signatures[audience] = view.cursor, found
-        return found
-
-    return with_view(audience, live_signatures)
-
-
-@lru_cache(maxsize=2)
-def _scanner(signatures: frozenset[str]) -> Scanner:
-    return Scanner(sorted(signatures))
+@lru_cache(maxsize=2)  # one for each audience
+def _all_signatures(bitmaps: Bitmaps) -> frozenset[str]:
+    return frozenset(cases_by_signature(bitmaps.shelf, bitmaps.live))
 
 
 def diagnose(
@@ -65,7 +59,7 @@ def diagnose(
     max_bytes: int | None = MAX_SERVER_LOG_BYTES,
     progress: Callable[[int], None] | None = None,
 ) -> Json:
-    report = read_logs(logs, _scanner(signatures_for(audience)), since=since, max_bytes=max_bytes, progress=progress)
+    report = read_logs(logs, partial(signatures_for, audience), since=since, max_bytes=max_bytes, progress=progress)
     report = replace(report, environment=overlaid(report.environment, corrections or Environment()))
     findings = [*report.findings, *compatibility_findings(report)]
     ranked = []

@@ -7,8 +7,10 @@ from kb.catalog.errors import get_error
 from kb.diagnosis.compatibility import IMPLIED_ERRORS
 from kb.diagnosis.responsibility import is_damage
 from kb.diagnosis.twins import twins_of
+from kb.logs.anchors import cue_of, signature_anchors
 from kb.logs.report import Finding, Report
 from kb.search.index import View
+from kb.search.signatures import cases_by_signature
 from kb.search.text import WORDS
 
 _MOST_LINES = 40
@@ -25,11 +27,10 @@ class Clues:
         self.later_errors = {error.id for error in latest} - set(self.first_errors)
         self.twin_errors = {twin for error in self.first_errors for twin in twins_of(error)}
         self.implied_errors = {IMPLIED_ERRORS[finding.code] for finding in findings if finding.code in IMPLIED_ERRORS}
-        self.signatures = {
-            signature: cases
-            for signature in report.signatures.keys() - report.stale_signatures
-            if (cases := view.bitmaps.having("signature", [signature]) & view.bitmaps.live)
-        }
+        current = report.signatures.keys() - report.stale_signatures
+        cues = {cue_of(anchor) for signature in current for anchor in signature_anchors(signature)}
+        filed = cases_by_signature(view.bitmaps.shelf, view.bitmaps.live, cues)
+        self.signatures = {signature: filed[signature] for signature in sorted(current & filed.keys())}
         faults = [error.text for error in latest if error.role == "first"]
         faults += [
             line.text

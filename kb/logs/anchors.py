@@ -9,12 +9,15 @@ from collections.abc import Iterable, Iterator
 from string import ascii_letters, digits
 from typing import NamedTuple
 
+from kb.logs.signatures import is_pattern
+
 EVERY_LINE = b"\n"
 
 _LOWER_CASE = bytes(range(256)).lower()
 _IGNORED = bytes(set(range(256)) - set(f"{ascii_letters}{digits}\n".encode()))
 _MOST_ALTERNATIVES = 800
 _SELECTIVE_LENGTH = 9
+_CUE_LENGTH = 8
 _TOKEN = re.compile(
     r"""(?: (?P<open> \( (?: \?P?<\w+> | \?<?[=!] | \?[a-zA-Z-]*: )? (?!\?) )
           | (?P<flags> \(\?[a-zA-Z-]+\) )
@@ -40,6 +43,21 @@ def squeeze(text: bytes) -> bytes:
 
 def phrase_anchor(phrase: str) -> bytes:
     return squeeze(phrase.encode(errors="replace")).replace(b"\n", b"") or EVERY_LINE
+
+
+def signature_anchors(signature: str) -> Strings:
+    return pattern_anchors(signature[1:-1]) if is_pattern(signature) else frozenset([phrase_anchor(signature)])
+
+
+def cue_of(anchor: bytes) -> bytes:
+    """A key under which an anchor can be looked up. Those too short for one share the empty cue."""
+    return anchor[-_CUE_LENGTH:] if len(anchor) >= _CUE_LENGTH else b""
+
+
+def cues_in(text: bytes) -> set[bytes]:
+    """The cues of every anchor that the text could hold."""
+    squeezed = squeeze(text)
+    return {b"", *[squeezed[start : start + _CUE_LENGTH] for start in range(len(squeezed) - _CUE_LENGTH + 1)]}
 
 
 class _Piece(NamedTuple):

@@ -12,14 +12,15 @@ from kb.logs.floods import Floods
 from kb.logs.incidents import Fault
 from kb.logs.report import LogTooLarge, Report, UnreadableLog
 from kb.logs.rows import Row
-from kb.logs.scanner import Scanner
+from kb.logs.scanner import Scanner, Signatures, scanner_for
 from kb.logs.summary import summarise
 from kb.logs.timeline import Timeline
 
-__all__ = ["LogTooLarge", "Scanner", "UnreadableLog", "read_logs"]
+__all__ = ["LogTooLarge", "UnreadableLog", "read_logs"]
 
 ROWS_READ_SINGLY = 500  # after this many, repeats are folded
 _DENSE_BYTES_PER_ROW = 1500  # with a row to read this often, folding every row is quicker than searching first
+_FEW_FILES = 8
 _THREADS = 2
 _BLOCKS_WITHOUT_THREADS = 4
 _BLOCKS_AHEAD = 16
@@ -43,7 +44,7 @@ _NOT_ABOUT_GPUS = ("signal:", "ntstatus:", "mpi:", "ibv:")
 
 def read_logs(
     logs: Iterable[tuple[str | None, BinaryIO]],
-    scanner: Scanner,
+    signatures: Signatures,
     *,
     since: datetime | None = None,
     max_bytes: int | None = None,
@@ -51,7 +52,7 @@ def read_logs(
 ) -> Report:
     """`max_bytes` limits all the logs together, unpacked. `progress` is told the size of each read from a stream."""
     meter = Meter(max_bytes, progress)
-    reading = _Reading(scanner, since, meter)
+    reading = _Reading(signatures, since, meter)
     for file, stream in logs:
         reading.read_file(file, _linked(read_blocks(file, stream, meter)))
     report = reading.report()
@@ -60,18 +61,27 @@ def read_logs(
 
 
 class _Reading:
-    def __init__(self, scanner: Scanner, since: datetime | None, meter: Meter) -> None:
+    def __init__(self, signatures: Signatures, since: datetime | None, meter: Meter) -> None:
         self._meter = meter
-        self._scanner, self._timeline, self._facts = scanner, Timeline(since), Facts()
-        self._floods = Floods(scanner, self._timeline, self._take)
+        self._signatures, self._timeline, self._facts = signatures, Timeline(since), Facts()
+        self._scanner: Scanner
+        self._floods: Floods
         self._files: dict[str | None, int] = {}
         self._rows_read = 0
-        self._is_dense = self._mentions_gpus = False
+        self._is_dense = self._mentions_gpus = self._has_full_scanner = False
 
     def read_file(self, file: str | None, blocks: Iterator[Block]) -> None:
         self._files.setdefault(file, len(self._files))
+        if not (first := next(blocks, None)):
+            return
+        # Among many files, one scanner for all is quicker.
+        is_whole = not first.following and len(self._files) <= _FEW_FILES
+        if is_whole or not self._has_full_scanner:
+            self._scanner = scanner_for(self._signatures, first.flat if is_whole else None)
+            self._floods = Floods(self._scanner, self._timeline, self._take)
+            self._has_full_scanner = not is_whole
         self._is_dense, self._rows_read = False, 0
-        for count, (block, indexes) in enumerate(self._searched(blocks)):
+        for count, (block, indexes) in enumerate(self._searched(chain([first], blocks))):
             if count < _BLOCKS_SEARCHED_FOR_GPU_WORDS or not block.following:
                 self._mentions_gpus = self._mentions_gpus or any(map(block.data.lower().__contains__, _GPU_WORDS))
             self._read_block(block, indexes)

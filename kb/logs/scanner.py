@@ -1,19 +1,19 @@
 """Finds the few rows of a log that matter, and reads each with only the rules that could match it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from kb.logs import codes, collectives, environment, failures, health, paraphrases, processes, targets, xids
-from kb.logs.anchors import pattern_anchors, phrase_anchor, squeeze
+from kb.logs.anchors import cue_of, cues_in, pattern_anchors, phrase_anchor, signature_anchors, squeeze
 from kb.logs.blocks import Block
 from kb.logs.cleaning import printable
 from kb.logs.harmless import is_harmless
 from kb.logs.rows import LONGEST_ROW, Row, Rule, regex
-from kb.logs.signatures import BadSignature, is_pattern, signature_matches
+from kb.logs.signatures import BadSignature, signature_matches
 from kb.logs.spellings import Spelling, catalogue_spellings, read_spellings
 
 # In this order, since a number or paraphrase gives way to an error that the row has already named.
@@ -24,18 +24,42 @@ _RULES = [
 ]
 _LONGEST_ANCHOR = 24
 _LARGEST_FAST_AUTOMATON = 300_000  # bytes of anchors; it takes about 250 times as much memory
+_SHORT_LOG = 2**14
 _WINDOW_STEP = 600
 _MOST_MATCHES = 16  # of one rule in one row
 
 Target = int | Spelling | str  # the position of a rule, a spelling from the catalogue, or a signature
 
 
-class Scanner:
-    """Compiled once, and safe to share between threads."""
+Cues = set[bytes] | None
+# Given cues, at least the signatures that are filed under them; given None, all.
+Signatures = Callable[[Cues], Iterable[str]]
 
-    def __init__(self, signatures: Iterable[str] = ()) -> None:
+
+def scanner_for(signatures: Signatures, whole_log: bytes | None) -> "Scanner":
+    """A short log gets a scanner of its own, since building one for every anchor takes far longer than reading it."""
+    if whole_log is None or len(whole_log) > _SHORT_LOG:
+        return _full_scanner(frozenset(signatures(None)))
+    cues = cues_in(whole_log)
+    return Scanner(cues, signatures(cues))
+
+
+@lru_cache(maxsize=2)  # one for each audience
+def _full_scanner(signatures: frozenset[str]) -> "Scanner":
+    return Scanner(None, signatures)
+
+
+class Scanner:
+    """Safe to share between threads."""
+
+    def __init__(self, cues: Cues, signatures: Iterable[str]) -> None:
+        built_in = _built_in_anchors()
+        anchors = [
+            pair for cue in (built_in if cues is None else sorted(built_in.keys() & cues)) for pair in built_in[cue]
+        ]
+        anchors += [(anchor, signature) for signature in sorted(signatures) for anchor in signature_anchors(signature)]
         targets: dict[bytes, list[Target]] = defaultdict(list)
-        for anchor, target in (*_built_in_anchors(), *_signature_anchors(signatures)):
+        for anchor, target in anchors:
             targets[anchor[-_LONGEST_ANCHOR:]].append(target)
         self._anchors, self._targets = list(targets), list(targets.values())
         self._automaton = BytesAhoCorasick(self._anchors, implementation=Implementation.ContiguousNFA)
@@ -105,12 +129,12 @@ def _matches(signature: str, row: Row) -> bool:
 
 
 @cache
-def _built_in_anchors() -> list[tuple[bytes, Target]]:
-    rules = [(anchor, position) for position, rule in enumerate(_RULES) for anchor in pattern_anchors(rule.pattern)]
-    return [*rules, *((phrase_anchor(spelling.text), spelling) for spelling in catalogue_spellings())]
-
-
-def _signature_anchors(signatures: Iterable[str]) -> Iterator[tuple[bytes, Target]]:
-    for signature in dict.fromkeys(signatures):
-        for anchor in pattern_anchors(signature[1:-1]) if is_pattern(signature) else [phrase_anchor(signature)]:
-            yield anchor, signature
+def _built_in_anchors() -> dict[bytes, list[tuple[bytes, Target]]]:
+    """By their cues."""
+    by_cue: dict[bytes, list[tuple[bytes, Target]]] = defaultdict(list)
+    for position, rule in enumerate(_RULES):
+        for anchor in pattern_anchors(rule.pattern):
+            by_cue[cue_of(anchor)].append((anchor, position))
+    for spelling in catalogue_spellings():
+        by_cue[cue_of(anchor := phrase_anchor(spelling.text))].append((anchor, spelling))
+    return dict(by_cue)

@@ -1,19 +1,23 @@
-"""Which cases have which values, as bitmaps of revision numbers."""
+"""Which cases have which values, as bitmaps of revision numbers, and the tables that are kept with them."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from pyroaring import BitMap
 from tantivy import Searcher
 
-from kb.search.keys import Key, case_keys, environment_keys, failing_environments, value_label
+from kb.search.keys import Key, case_keys, environment_keys, failing_environments, is_countable
+from kb.search.shelf import Shelf, Table
+from kb.search.signatures import SIGNATURES, file_signatures
 from kb.search.text import STEMS, all_numbers, stems_query, whole_text
 
-Table = dict[str, BitMap]
 # A position is a failing environment's place in its case. This one stands for the case as a whole.
 ANYWHERE = -1
+SORT_KEYS, RUNS = "sort keys", "runs"
 _NONE = BitMap()
 _COMMON_WORD = 200
 
@@ -23,76 +27,117 @@ def union(bitmaps: Iterable[BitMap]) -> BitMap:
     return BitMap.union(_NONE, _NONE, *bitmaps)
 
 
-class Column(NamedTuple):
-    """A facet's values in order, as the index holds and as it shows them, with their labels and bitmaps."""
+@dataclass(frozen=True, eq=False)
+class Values:
+    """The values that facets can count, numbered in order of arrival, and how those on offer are shown."""
 
-    shown: dict[str, str]
-    names: list[tuple[str, str, str]]
-    bitmaps: dict[int, list[BitMap]]
+    ids: dict[tuple[str, str], int] = field(default_factory=dict)
+    listed: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bitmaps:
     """Never changed once built, so threads need no lock. A replaced revision's bits stay; it only leaves `live`."""
 
+    shelf: Shelf = field(default_factory=Shelf)
     live: BitMap = field(default_factory=BitMap)
-    tables: dict[tuple[str, int], Table] = field(default_factory=dict)
-    listed: dict[str, dict[str, str]] = field(default_factory=dict)
-    sort_keys: dict[int, tuple[str, str]] = field(default_factory=dict)
+    values: Values = field(default_factory=Values)
+    common_words: frozenset[str] = frozenset()
     positions: int = 0
-    _columns: dict[str, Column] = field(default_factory=dict, init=False)
 
-    def table(self, name: str, position: int = ANYWHERE) -> Table:
-        return self.tables.get((name, position), {})
+    @classmethod
+    def load(cls, path: Path) -> "Bitmaps":
+        shelf, rest = Shelf.open(path)
+        return cls(shelf, *rest)
+
+    def save(self, path: Path) -> "Bitmaps":
+        return replace(self, shelf=self.shelf.save(path, (self.live, self.values, self.common_words, self.positions)))
+
+    def table(self, name: str, position: int = ANYWHERE) -> dict[str, BitMap]:
+        return self.shelf[_table_name(name, position)]
 
     def having(self, name: str, values: Iterable[str], position: int = ANYWHERE) -> BitMap:
-        table = self.table(name, position)
-        return union(table[value] for value in values if value in table)
+        return union(filter(None, map(self.table(name, position).get, values)))
 
-    def complement(self, cases: BitMap) -> BitMap:
-        # Revisions arrive in order. Whole 65,536-bit blocks make roaring use its quickest form.
-        return cases.flip(0, (next(reversed(self.sort_keys), 0) | 0xFFFF) + 1)
+    def counts(self, name: str, cases: BitMap) -> dict[str, int]:
+        """How many of these cases have each value that a facet offers."""
+        table = self.table(name)
+        return {value: cases.intersection_cardinality(table[value]) for value in self.values.listed.get(name, ())}
 
-    def column(self, name: str) -> Column:
-        if name not in self._columns:
-            self._columns[name] = self.new_column(name, dict(sorted(self.listed.get(name, {}).items())))
-        return self._columns[name]
-
-    def new_column(self, name: str, shown: dict[str, str]) -> Column:
-        tables = {position: self.table(name, position) for position in range(ANYWHERE, self.positions)}
-        bitmaps = {position: [table.get(value, _NONE) for value in shown] for position, table in tables.items()}
-        return Column(shown, [(held, value, value_label(name, value)) for held, value in shown.items()], bitmaps)
+    def with_word(self, stem: str) -> BitMap | None:
+        """None unless the word is common."""
+        return self.table(_word_field(stem))[stem] if stem in self.common_words else None
 
     def updated(self, added: Iterable[dict[str, Any]], superseded: Iterable[int]) -> "Bitmaps":
-        numbers: dict[tuple[Key, int], list[int]] = defaultdict(list)
-        sort_keys, live = dict(self.sort_keys), self.live - BitMap(superseded)
-        common_words = self.table("word")
+        additions = _Additions(self)
         for case in added:
-            number = case["revision"]
-            live.add(number)
-            sort_keys[number] = (case["title"][:60].lower(), case["updated"])
-            for key in case_keys(case):
-                numbers[key, ANYWHERE].append(number)
-            for stem in common_words.keys() & STEMS.analyze(whole_text(case)) if common_words else ():
-                numbers[Key("word", stem), ANYWHERE].append(number)
-            for position, environment in enumerate(failing_environments(case)):
-                for key in environment_keys(environment):
-                    numbers[key, position].append(number)
-                    numbers[key, ANYWHERE].append(number)
-
-        tables = {name: dict(table) for name, table in self.tables.items()}
-        listed = {name: dict(labels) for name, labels in self.listed.items()}
-        for (key, position), found in numbers.items():
-            table = tables.setdefault((key.field, position), {})
-            table[key.value] = table.get(key.value, _NONE) | BitMap(found)
-            if key.listed_as:
-                listed.setdefault(key.field, {}).setdefault(key.value, key.listed_as)
-        return Bitmaps(live, tables, listed, sort_keys, max((position + 1 for _, position in tables), default=0))
+            additions.add(case)
+        is_same = (additions.values.ids, additions.values.listed) == (self.values.ids, self.values.listed)
+        return Bitmaps(
+            self.shelf.extended(additions.tables()),
+            (self.live - BitMap(superseded)) | BitMap(additions.runs["numbers"]),
+            self.values if is_same else additions.values,
+            self.common_words,
+            max([self.positions, *additions.runs["environments"]]),
+        )
 
     def with_common_words(self, searcher: Searcher) -> "Bitmaps":
         """Turning thousands of text hits into a bitmap is the slow part of a search, so it is done here, once."""
-        words = dict(self.table("word"))
-        for stem, cases in searcher.terms_with_prefix("text", ""):
-            if cases >= _COMMON_WORD and stem not in words:
-                words[stem] = all_numbers(searcher, stems_query("text", [stem]))
-        return replace(self, tables=self.tables | {("word", ANYWHERE): words})
+        common = {stem for stem, cases in searcher.terms_with_prefix("text", "") if cases >= _COMMON_WORD}
+        tables: dict[str, Table] = defaultdict(dict)
+        for stem in common - self.common_words:
+            tables[_table_name(_word_field(stem))][stem] = all_numbers(searcher, stems_query("text", [stem]))
+        return replace(self, shelf=self.shelf.extended(tables), common_words=self.common_words | common)
+
+
+class _Additions:
+    """What some new revisions add to each table."""
+
+    def __init__(self, base: Bitmaps) -> None:
+        self.values = Values(dict(base.values.ids), {name: dict(shown) for name, shown in base.values.listed.items()})
+        # A case's value ids in runs: its own, then those of all its environments, then those of each one.
+        self.runs = {name: array("I") for name in ("numbers", "environments", "lengths", "ids")}
+        self._common_words = base.common_words
+        self._numbers: dict[tuple[str, int, str], list[int]] = defaultdict(list)
+        self._sort_keys: dict[int, tuple[str, str]] = {}
+        self._signatures: dict[bytes, bytearray] = defaultdict(bytearray)
+
+    def add(self, case: dict[str, Any]) -> None:
+        number, environments = case["revision"], [[*environment_keys(one)] for one in failing_environments(case)]
+        self._sort_keys[number] = (case["title"][:60].lower(), case["updated"])
+        file_signatures(case, self._signatures)
+        for stem in self._common_words.intersection(STEMS.analyze(whole_text(case))) if self._common_words else ():
+            self._numbers[_word_field(stem), ANYWHERE, stem].append(number)
+        self.runs["numbers"].append(number)
+        self.runs["environments"].append(len(environments))
+        self._add_run(number, ANYWHERE, case_keys(case))
+        self._add_run(number, ANYWHERE, (key for keys in environments for key in keys))
+        for position, keys in enumerate(environments):
+            self._add_run(number, position, keys)
+
+    def tables(self) -> dict[str, Table]:
+        tables: dict[str, Table] = defaultdict(dict)
+        for (name, position, value), numbers in self._numbers.items():
+            tables[_table_name(name, position)][value] = BitMap(numbers)
+        signatures = {cue: bytes(entries) for cue, entries in self._signatures.items()}
+        return tables | {SORT_KEYS: self._sort_keys, RUNS: self.runs, SIGNATURES: signatures}
+
+    def _add_run(self, number: int, position: int, keys: Iterable[Key]) -> None:
+        ids, run = self.values.ids, set()
+        for key in keys:
+            self._numbers[key.field, position, key.value].append(number)
+            if is_countable(key):
+                run.add(ids.setdefault((key.field, key.value), len(ids)))
+            if key.listed_as:
+                self.values.listed.setdefault(key.field, {}).setdefault(key.value, key.listed_as)
+        self.runs["lengths"].append(len(run))
+        self.runs["ids"].extend(run)
+
+
+def _table_name(name: str, position: int = ANYWHERE) -> str:
+    return f"{name} at {position}"
+
+
+def _word_field(stem: str) -> str:
+    """Words take most of the room, so they are split into tables by their first letter."""
+    return f"word {ord(stem[0]) % 32}"

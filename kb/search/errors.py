@@ -5,12 +5,15 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from pyroaring import BitMap
+
 from kb.accounts.actors import Audience
 from kb.cases.reads import documents_of
 from kb.catalog.errors import all_errors, error_label, errors_spelled, families, get_error
 from kb.faults import Fault, InvalidInput, NotFound
-from kb.search.facets import Selection
+from kb.search.bitmaps import Bitmaps
 from kb.search.index import View, with_view
+from kb.search.keys import facet_row
 from kb.search.results import card, likeliest_first
 
 Json = dict[str, Any]
@@ -19,11 +22,7 @@ _CAUSES_SHOWN = 40
 
 
 def case_counts(audience: Audience, field: str) -> dict[str, int]:
-    def count(view: View) -> dict[str, int]:
-        live = view.bitmaps.live
-        return {value: live.intersection_cardinality(cases) for value, cases in view.bitmaps.table(field).items()}
-
-    return with_view(audience, count)
+    return with_view(audience, lambda view: view.bitmaps.counts(field, view.bitmaps.live))
 
 
 def find_errors(audience: Audience, query: str = "", family: str = "") -> list[Json]:
@@ -44,13 +43,12 @@ def explain_error(audience: Audience, error_id: str) -> Json:
         raise NotFound("No such error.")
 
     def explain(view: View) -> Json:
-        selection = Selection(view.bitmaps, {"error": [error_id]}, view.bitmaps.live)
-        cases = list(documents_of(islice(likeliest_first(view.bitmaps, selection.cases), _CAUSES_SHOWN)))
+        having = view.bitmaps.having("error", [error_id]) & view.bitmaps.live
+        cases = list(documents_of(islice(likeliest_first(view.bitmaps, having), _CAUSES_SHOWN)))
         cases.sort(key=lambda case: (case["errors"][0] != error_id, -commonness(case)))
-        facets = selection.facets()
-        return _described(error, len(selection.cases)) | {
+        return _described(error, len(having)) | {
             "causes": [card(case) | {"check": case["check"], "likelihood": case["likelihood"]} for case in cases],
-            "counts": {name: facets[name] for name in ("cause", "architecture", "driver")},
+            "counts": {name: _commonest(view.bitmaps, name, having) for name in ("cause", "architecture", "driver")},
         }
 
     return with_view(audience, explain)
@@ -60,6 +58,11 @@ def commonness(case: Json) -> float:
     """The author's judgement, and the number of reports: all that we know of how often a cause is the one."""
     reports = min(len(case["sources"]) + bool(case["reproducer"]), 5)
     return {"usual": 2.0, "rare": -1.5}.get(case["likelihood"], 0.0) + 0.5 * math.log(reports or 1)
+
+
+def _commonest(bitmaps: Bitmaps, name: str, cases: BitMap) -> list[Json]:
+    counts = sorted((-count, value) for value, count in bitmaps.counts(name, cases).items() if count)
+    return [facet_row(name, bitmaps.values.listed[name][value], -count) for count, value in counts]
 
 
 def _described(error: Json, case_count: int) -> Json:

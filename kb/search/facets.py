@@ -1,148 +1,87 @@
-"""Filters and facet counts: OR within a facet, AND between them, and environment filters on one environment."""
+"""A search's facets. There may be thousands of rows, so they are sorted as arrays and written straight as JSON."""
 
-from collections.abc import Iterable
-from itertools import compress, repeat
-from operator import itemgetter, sub
+from bisect import bisect_left
+from functools import lru_cache
+from operator import neg
 from typing import Any
 
+import numpy as np
 import orjson
-from pyroaring import BitMap
 
-from kb.catalog.ranges import standing
-from kb.catalog.versions import version_key, version_parts
-from kb.search.bitmaps import ANYWHERE, Bitmaps, Column, union
-from kb.search.keys import CASE_FIELDS, ENVIRONMENT_FIELDS, lookup_value
-from kb.search.parameters import Parameters
+from kb.search.bitmaps import ANYWHERE, Bitmaps, Values
+from kb.search.keys import ENVIRONMENT_FIELDS, FACETS, facet_row
+from kb.search.selection import Selection
+from kb.search.tally import Numbers, tally_of
 
-FACETS = {
-    "error": "Error",
-    "gpu": "GPU",
-    "driver": "Driver branch",
-    "architecture": "Architecture",
-    "vendor": "Vendor",
-    "cuda": "CUDA toolkit",
-    "os": "Operating system",
-    "software": "Software",
-    "cause": "Cause",
-    "kind": "Kind",
-    "evidence": "Evidence",
-    "status": "Status",
-}
-AFFECTED = {"affected": "Affected", "not_known_fixed": "Not known to be fixed"}
+# Rows sort by one number: their facet, then how far their count is below the highest possible, then their value.
+_FACET_SHIFT, _COUNT_SHIFT = 56, 24
+_FACET_ENDS = np.arange(1, len(FACETS) + 1) << _FACET_SHIFT
+_NOT_OFFERED = np.iinfo(np.int64).max
+# Beyond this many cases, asking each value's bitmap is quicker than visiting each case.
+_MANY_CASES = 20_000
 
 
-class Selection:
-    """The cases that pass a search's filters, out of those that match its text."""
-
-    def __init__(self, bitmaps: Bitmaps, parameters: Parameters, matching: BitMap) -> None:
-        self._bitmaps, self._parameters, self._matching = bitmaps, parameters, matching
-        self._chosen = {name: {lookup_value(name, one): one for one in parameters.get(name, ())} for name in FACETS}
-        self._case_filters = {
-            name: bitmaps.having(name, self._chosen[name]) for name in CASE_FIELDS if name in parameters
+class _Layout:
+    def __init__(self, values: Values) -> None:
+        self.ids = {
+            name: np.array([values.ids[name, value] for value in values.listed.get(name, ())], np.intp)
+            for name in FACETS
         }
-        self._environment_filters = {
-            name: list(self._chosen[name]) for name in ENVIRONMENT_FIELDS if name in parameters
-        }
-        if "driver_min" in parameters or "driver_max" in parameters:
-            self._environment_filters["driver_version"] = self._drivers_in_range()
-        self._standings = {spec: self._by_standing(spec) for spec in parameters.get("affects", ())}
-        if self._standings:
-            self._case_filters["affects"] = self.with_standing(*AFFECTED)
-        self._positions_without: dict[str, dict[int, BitMap]] = {}
-        self.cases = self.without("")
+        self.sort_keys = np.full(len(values.ids), _NOT_OFFERED, np.int64)
+        self.templates = np.empty(len(values.ids), object)
+        for place, name in enumerate(FACETS):
+            for rank, (value, shown) in enumerate(sorted(values.listed.get(name, {}).items())):
+                self.sort_keys[values.ids[name, value]] = ((place + 1) << _FACET_SHIFT) - (1 << _COUNT_SHIFT) + rank
+                self.templates[values.ids[name, value]] = _template(name, shown, selected=False)
 
-    def with_standing(self, *statuses: str) -> BitMap:
-        return union(found[status] for found in self._standings.values() for status in statuses)
 
-    def without(self, name: str) -> BitMap:
-        """The result if one filter were dropped."""
-        return self._passing_case_filters(name) & union(self._positions(name).values())
+_layout_of = lru_cache(maxsize=2)(_Layout)  # one for each audience
 
-    def facets(self) -> dict[str, list[dict[str, Any]]]:
-        facets = {name: self._rows(name) for name in FACETS}
-        others = self.without("affects") if self._standings else self.cases
-        facets["affects"] = [
-            {"value": spec, "label": spec, "count": len(others & union(found.values())), "selected": True}
-            for spec, found in self._standings.items()
-        ]
-        return facets
 
-    def _rows(self, name: str) -> list[dict[str, Any]]:
-        """Thousands of values pass through here on every search, so each step is a `map` over whole columns."""
-        scopes = self._scopes(name)
-        column, chosen = self._bitmaps.column(name), self._chosen[name]
-        if unlisted := [value for value in chosen if value not in column.shown]:
-            column = self._bitmaps.new_column(name, column.shown | {value: chosen[value] for value in unlisted})
-        # Subtracting the dense complement is up to four times quicker than intersecting with a sparse set.
-        outside = {position: repeat(self._bitmaps.complement(cases)) for position, cases in scopes.items()}
-        if len(scopes) == 1:
-            [position] = scopes
-            counts = list(map(BitMap.difference_cardinality, column.bitmaps[position], outside[position]))
-            wanted = _or_chosen(counts, column, chosen)
-            kept: Iterable[int] = compress(counts, wanted)
-        else:
-            # A case may have a value at two positions, so these must be merged; but only values that occur at all.
-            wanted = _or_chosen(list(map(union(scopes.values()).intersect, column.bitmaps[ANYWHERE])), column, chosen)
-            shares = (map(sub, compress(column.bitmaps[position], wanted), outside[position]) for position in scopes)
-            kept = map(len, map(BitMap.union, *shares))
-        rows = [
-            {"value": shown, "label": label, "count": count, "selected": value in chosen}
-            for (value, shown, label), count in zip(compress(column.names, wanted), kept, strict=True)
-            if count or value in chosen
-        ]
-        rows.sort(key=itemgetter("count"), reverse=True)
-        return rows
-
-    def _scopes(self, name: str) -> dict[int, BitMap]:
-        """The cases among which a facet counts, by the position that their value must have."""
-        if name in CASE_FIELDS:
-            return {ANYWHERE: self.without(name) if name in self._case_filters else self.cases}
-        passing = self._passing_case_filters("")
-        scopes = {position: passing & cases for position, cases in self._positions(name).items()}
-        return {position: cases for position, cases in scopes.items() if cases} or {ANYWHERE: BitMap()}
-
-    def _passing_case_filters(self, dropped: str) -> BitMap:
-        passing = self._matching
-        for name, cases in self._case_filters.items():
-            if name != dropped:
-                passing = passing & cases
-        return passing
-
-    def _positions(self, dropped: str) -> dict[int, BitMap]:
-        """For each position, the cases whose failing environment there passes every environment filter."""
-        dropped = dropped if dropped in self._environment_filters else ""
-        if dropped not in self._positions_without:
-            filters = [(name, values) for name, values in self._environment_filters.items() if name != dropped]
-            self._positions_without[dropped] = (
-                {
-                    position: BitMap.intersection(
-                        self._matching, *(self._bitmaps.having(name, values, position) for name, values in filters)
-                    )
-                    for position in range(self._bitmaps.positions)
-                }
-                if filters
-                else {ANYWHERE: self._matching}
+def facets_of(bitmaps: Bitmaps, selection: Selection) -> dict[str, Any]:
+    """Each facet's rows, the commonest value first, as an `orjson.Fragment`."""
+    layout = _layout_of(bitmaps.values)
+    counts = _counts(bitmaps, selection, layout)
+    ids = counts.nonzero()[0]
+    keys = layout.sort_keys.take(ids) - (counts.take(ids) << _COUNT_SHIFT)
+    order = keys.argsort()
+    ids, ends = ids.take(order), keys.take(order).searchsorted(_FACET_ENDS).tolist()
+    all_templates, all_counts = layout.templates.take(ids).tolist(), counts.take(ids).tolist()
+    facets: dict[str, Any] = {}
+    for name, start, end in zip(FACETS, [0, *ends], ends, strict=False):
+        templates, numbers = all_templates[start:end], all_counts[start:end]
+        for value, typed in selection.chosen.get(name, {}).items():
+            count = selection.count_with(name, value)
+            place = bisect_left(numbers, -count, key=neg)
+            templates.insert(
+                place, _template(name, bitmaps.values.listed.get(name, {}).get(value, typed), selected=True)
             )
-        return self._positions_without[dropped]
-
-    def _drivers_in_range(self) -> list[str]:
-        lowest = version_key(self._parameters.get("driver_min", ""))
-        highest = version_parts(self._parameters.get("driver_max", ""))
-        return [
-            version
-            for version in self._bitmaps.table("driver_version")
-            if lowest <= version_key(version) and version_parts(version)[: len(highest)] <= highest
-        ]
-
-    def _by_standing(self, spec: str) -> dict[str, BitMap]:
-        software, _, version = spec.partition(":")
-        marker = orjson.dumps(software).decode()
-        found = {status: BitMap() for status in AFFECTED}
-        for ranges, cases in self._bitmaps.table("versions").items():
-            if marker in ranges and (one := standing(software, version, orjson.loads(ranges))) and one.status in found:
-                found[one.status] |= cases
-        return found
+            numbers.insert(place, count)
+        facets[name] = orjson.Fragment(b"[%s]" % b",".join(templates) % tuple(numbers))
+    facets["affects"] = [facet_row("affects", spec, count, selected=True) for spec, count in selection.affects_counts()]
+    return facets
 
 
-def _or_chosen(flags: list[Any], column: Column, chosen: dict[str, str]) -> list[Any]:
-    return [flag or value in chosen for flag, value in zip(flags, column.shown, strict=True)] if chosen else flags
+def _counts(bitmaps: Bitmaps, selection: Selection, layout: _Layout) -> Numbers:
+    """By value id, without the chosen values. A facet's own choice doesn't narrow its counts."""
+    cases, by_position = selection.scope("")
+    if ANYWHERE in by_position and len(cases) > _MANY_CASES:
+        counts, apart = np.zeros(len(bitmaps.values.ids), np.intp), list(FACETS)
+    else:
+        counts, apart = tally_of(bitmaps).counts(cases, by_position), list(selection.chosen)
+    for name in apart:
+        cases, by_position = selection.scope(name)
+        if name in ENVIRONMENT_FIELDS and ANYWHERE not in by_position:
+            counts[layout.ids[name]] = tally_of(bitmaps).counts(cases, by_position).take(layout.ids[name])
+        else:
+            counts[layout.ids[name]] = list(bitmaps.counts(name, cases).values())
+        for value in selection.chosen.get(name, ()):
+            if (name, value) in bitmaps.values.ids:
+                counts[bitmaps.values.ids[name, value]] = 0
+    return counts
+
+
+def _template(name: str, shown: str, *, selected: bool) -> bytes:
+    """A row with `%d` for its count. JSON never holds a raw NUL, so that marks the place."""
+    row = facet_row(name, shown, orjson.Fragment(b"\0"), selected=selected)
+    return orjson.dumps(row).replace(b"%", b"%%").replace(b"\0", b"%d")

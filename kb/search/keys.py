@@ -11,6 +11,20 @@ from kb.catalog.errors import error_label, get_error
 from kb.catalog.gpus import all_gpus
 from kb.catalog.versions import series_of, version_parts
 
+FACETS = {
+    "error": "Error",
+    "gpu": "GPU",
+    "driver": "Driver branch",
+    "architecture": "Architecture",
+    "vendor": "Vendor",
+    "cuda": "CUDA toolkit",
+    "os": "Operating system",
+    "software": "Software",
+    "cause": "Cause",
+    "kind": "Kind",
+    "evidence": "Evidence",
+    "status": "Status",
+}
 ENVIRONMENT_FIELDS = ("gpu", "driver", "architecture", "vendor", "cuda", "os", "software")
 CASE_FIELDS = ("error", "cause", "kind", "evidence", "status")
 _VERSION_DEPTH = 4
@@ -45,10 +59,18 @@ def value_label(name: str, value: str) -> str:
     return error_label(value) if name == "error" else _LABELS.get(name, {}).get(value, value)
 
 
+def facet_row(name: str, shown: str, count: Any, *, selected: bool = False) -> dict[str, Any]:
+    return {"value": shown, "label": value_label(name, shown), "count": count, "selected": selected}
+
+
+def is_countable(key: Key) -> bool:
+    """Whether a facet offers this value, or may come to: once one case says just `Ubuntu`, every Ubuntu counts."""
+    return bool(key.listed_as) or key.field == "os" or (key.field == "cuda" and "." not in key.value)
+
+
 def case_keys(case: dict[str, Any]) -> Iterator[Key]:
     yield from (Key("error", error, error) for error in case["errors"])
     yield from (Key(field, case[field], case[field]) for field in CASE_FIELDS[1:] if case[field])
-    yield from (Key("signature", signature) for signature in case["signatures"])
     yield Key("likelihood", case["likelihood"] or "")
     yield from (Key("blank", field) for field in blank_fields(case))
     if case["versions"]:

@@ -67,7 +67,7 @@ class TextMatch:
 
     def _with_text(self, term: Term) -> BitMap:
         searcher = self._view.searcher
-        if common := self._view.bitmaps.table("word").get(" ".join(term.stems)):
+        if common := self._view.bitmaps.with_word(" ".join(term.stems)):
             return common
         if self._scored != [term]:
             return all_numbers(searcher, stems_query("text", term.stems))

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 from urllib.parse import urlencode
 
+import orjson
 from pyroaring import BitMap
 
 from kb.accounts.actors import Audience
@@ -13,14 +14,14 @@ from kb.cases import vocabulary
 from kb.cases.changes import Cursor
 from kb.cases.reads import documents_of
 from kb.catalog.ranges import standing
-from kb.search.bitmaps import Bitmaps
-from kb.search.facets import AFFECTED, FACETS, Selection
+from kb.search.bitmaps import SORT_KEYS, Bitmaps
 from kb.search.guides import guides_for
 from kb.search.index import View, with_view
-from kb.search.keys import failing_environments
+from kb.search.keys import FACETS, failing_environments
 from kb.search.matching import TextMatch
 from kb.search.parameters import MAX_DEPTH, Parameters
 from kb.search.query import Term, read_query
+from kb.search.selection import AFFECTED, Selection
 from kb.search.snippets import Highlighter
 
 Json = dict[str, Any]
@@ -42,8 +43,13 @@ _CARD_FIELDS = (
 )
 
 
-def search_cases(audience: Audience, parameters: Parameters) -> Json:
-    return with_view(audience, lambda view: _search(view, parameters))
+def search_cases(audience: Audience, parameters: Parameters, *, with_facets: bool = True) -> Json:
+    """The facets come as JSON, for `orjson` to copy; `facet_rows` reads them."""
+    return with_view(audience, lambda view: _search(view, parameters, with_facets))
+
+
+def facet_rows(answer: Json) -> dict[str, list[Json]]:
+    return dict(orjson.loads(orjson.dumps(answer["facets"])))
 
 
 def select_cases(audience: Audience, parameters: Parameters) -> tuple[BitMap, Cursor]:
@@ -75,7 +81,7 @@ def _select(view: View, parameters: Parameters) -> tuple[list[Term], TextMatch, 
     return terms, match, Selection(view.bitmaps, parameters, match.cases if terms or not query else BitMap())
 
 
-def _search(view: View, parameters: Parameters) -> Json:
+def _search(view: View, parameters: Parameters, with_facets: bool) -> Json:
     terms, match, selection = _select(view, parameters)
     page, size = parameters.get("page", 1), parameters.get("page_size", 20)
     affected = selection.with_standing("affected") & selection.cases
@@ -97,7 +103,7 @@ def _search(view: View, parameters: Parameters) -> Json:
         "next": _link(parameters, page + 1) if page * size < count and (page + 1) * size <= MAX_DEPTH else None,
         "previous": _link(parameters, page - 1) if page > 1 else None,
         "results": results,
-        "facets": selection.facets(),
+        "facets": _facets(view.bitmaps, selection) if with_facets else {},
         "query": {"terms": [term.describe() for term in terms], "relaxed": match.is_relaxed and count > 0},
         "guides": guides_for(parameters["q"]) if match.is_ranked else [],
         "drop": [] if count else _filters_to_drop(view, parameters, selection),
@@ -107,11 +113,17 @@ def _search(view: View, parameters: Parameters) -> Json:
     return answer
 
 
+def _facets(bitmaps: Bitmaps, selection: Selection) -> Json:
+    from kb.search.facets import facets_of  # NumPy is slow to import, and most commands print no facets.
+
+    return facets_of(bitmaps, selection)
+
+
 def _ordered(bitmaps: Bitmaps, match: TextMatch, cases: BitMap, sort: str | None, wanted: int) -> Iterator[int]:
-    keys = bitmaps.sort_keys
     if sort == "title":
-        return iter(heapq.nsmallest(wanted, cases, key=keys.__getitem__))
+        return iter(heapq.nsmallest(wanted, cases, key=bitmaps.shelf[SORT_KEYS].__getitem__))
     if sort == "updated":
+        keys = bitmaps.shelf[SORT_KEYS]
         return iter(heapq.nlargest(wanted, list(cases)[::-1], key=lambda number: keys[number][1]))
     if sort == "evidence":
         return by_evidence(bitmaps, cases)
@@ -127,7 +139,7 @@ def _affects(case: Json, parameters: Parameters) -> Json:
 
 
 def _filters_to_drop(view: View, parameters: Parameters, selection: Selection) -> list[Json]:
-    counts = {name: len(selection.without(name)) for name in (*FACETS, "affects") if name in parameters}
+    counts = {name: len(selection.scope(name)[0]) for name in (*FACETS, "affects") if name in parameters}
     for name in ("q", "driver_min", "driver_max"):
         if name in parameters:
             counts[name] = len(_select(view, {key: value for key, value in parameters.items() if key != name})[2].cases)

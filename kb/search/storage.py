@@ -1,10 +1,10 @@
 """An audience's index on disk. Callers hold its lock. Nothing here is worth keeping: doubt means rebuild."""
 
-import pickle
+import hashlib
 import secrets
 import shutil
-import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,23 +12,29 @@ from typing import Any
 
 import orjson
 import tantivy
+import xxhash
 
 from kb.cases.changes import START, Cursor
-from kb.paths import CATALOG
+from kb.paths import CATALOG, PACKAGE
 from kb.search.bitmaps import Bitmaps
 from kb.search.text import numbers_query, open_text_index, text_document
 
-_BITMAPS = "bitmaps.pickle"
+_INDEXING_CODE = (
+    "search/keys",
+    "search/text",
+    "search/bitmaps",
+    "search/signatures",
+    "search/shelf",
+    "search/storage",
+    "logs/anchors",
+)
 
 
 @cache
 def _recipe() -> int:
     """Changes with the code and the catalogue that an index is derived through."""
-    checksum = zlib.crc32(tantivy.tantivy.__version__.encode())
-    code = [Path(__file__).with_name(name) for name in ("keys.py", "text.py", "bitmaps.py", "storage.py")]
-    for path in [*code, *sorted(CATALOG.rglob("*.json"))]:
-        checksum = zlib.crc32(path.read_bytes(), checksum)
-    return checksum
+    paths = [*(PACKAGE / f"{name}.py" for name in _INDEXING_CODE), *sorted(CATALOG.rglob("*.json"))]
+    return _checksum(*paths, start=tantivy.tantivy.__version__.encode())
 
 
 @dataclass
@@ -72,15 +78,16 @@ class StoredIndex:
             return False
 
     def load_bitmaps(self) -> Bitmaps:
-        bitmaps: Bitmaps = pickle.loads((self.folder / _BITMAPS).read_bytes())
-        return bitmaps
+        return Bitmaps.load(self._bitmaps_file)
 
     def save_bitmaps(self, bitmaps: Bitmaps, cursor: Cursor) -> Bitmaps:
-        bitmaps = bitmaps.with_common_words(self.searcher())
-        (self.folder / _BITMAPS).write_bytes(pickle.dumps(bitmaps))
         self.manifest.bitmaps_cursor = cursor
-        self.manifest.checksums.pop(_BITMAPS, None)
-        return bitmaps
+        return bitmaps.with_common_words(self.searcher()).save(self._bitmaps_file)
+
+    @property
+    def _bitmaps_file(self) -> Path:
+        """A new file each time, since other processes go on reading the one that they opened."""
+        return self.folder / f"bitmaps-{self.manifest.bitmaps_cursor.number}.zip"
 
     def write_text(self, added: Iterable[dict[str, Any]], superseded: list[int]) -> Iterator[dict[str, Any]]:
         """Hands each case on, so that a rebuild reads the database once for both text and bitmaps."""
@@ -96,20 +103,24 @@ class StoredIndex:
     def commit(self, cursor: Cursor) -> None:
         # Segment files never change, so only new ones and the index's own table of contents are read.
         known = {name: checksum for name, checksum in self.manifest.checksums.items() if name != "meta.json"}
-        names = [path.name for path in self.folder.iterdir() if not path.name.startswith(".")]
+        # The bitmaps carry their own checksums.
+        names = [path.name for path in self.folder.iterdir() if not path.name.startswith((".", "bitmaps-"))]
         self.manifest.checksums = {name: known.get(name) or _checksum(self.folder / name) for name in names}
         self.manifest.cursor = cursor
         draft = self.root / "manifest.tmp"
         draft.write_bytes(orjson.dumps(asdict(self.manifest), default=list))
         draft.replace(self.root / "manifest.json")
+        for old in set(self.folder.glob("bitmaps-*")) - {self._bitmaps_file}:
+            with suppress(PermissionError):  # Windows keeps a file that is open; a later commit removes it.
+                old.unlink()
 
     def searcher(self) -> tantivy.Searcher:
         return open_text_index(self.folder).searcher()
 
 
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+def _checksum(*paths: Path, start: bytes = b"") -> int:
+    checksum = xxhash.xxh3_64(start)
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: checksum)
+    return checksum.intdigest()

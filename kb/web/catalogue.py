@@ -10,7 +10,7 @@ from kb.catalog.gpus import all_gpus, gpu_named
 from kb.catalog.wording import error_facts
 from kb.faults import NotFound
 from kb.search.errors import case_counts, explain_error, find_errors
-from kb.search.results import search_cases
+from kb.search.results import facet_rows, search_cases
 from kb.web.privacy import actor_of
 
 _CHARTS = {
@@ -63,11 +63,12 @@ def gpu(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect(f"/gpus/{found['slug']}/")
     audience = actor_of(request).audience
     answer = search_cases(audience, {"gpu": [found["name"]]})
+    facets = facet_rows(answer)
     context = {
         "gpu": found,
         "results": answer["results"],
         "count": answer["count"],
-        "charts": _charts({name: answer["facets"][name] for name in ("error", "cause", "driver")}),
+        "charts": _charts({name: facets[name] for name in ("error", "cause", "driver")}),
         "filter": urlencode({"gpu": found["name"]}),
         "family_count": case_counts(audience, "architecture").get(found["architecture"], 0),
     }

@@ -25,7 +25,9 @@ def atom(request: HttpRequest) -> HttpResponse:
     feed = Atom1Feed(
         "gpukb", site, "New and changed GPU failure cases", author_name="gpukb", feed_url=request.build_absolute_uri()
     )
-    for case in search_cases("public", parse_parameters(request.GET.lists()) | {"sort": "updated"})["results"]:
+    for case in search_cases("public", parse_parameters(request.GET.lists()) | {"sort": "updated"}, with_facets=False)[
+        "results"
+    ]:
         feed.add_item(
             case["title"],
             f"{site}cases/{case['slug']}/",

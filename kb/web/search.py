@@ -6,10 +6,9 @@ from django.shortcuts import render
 from django.utils.html import format_html_join
 from django.views.decorators.http import require_safe
 
-from kb.search.facets import FACETS
-from kb.search.keys import lookup_value, value_label
+from kb.search.keys import FACETS, lookup_value, value_label
 from kb.search.parameters import SORTS, Parameters, parse_parameters
-from kb.search.results import search_cases
+from kb.search.results import facet_rows, search_cases
 from kb.search.suggestions import suggest
 from kb.web.diagnosis import diagnosis_page
 from kb.web.privacy import actor_of
@@ -34,7 +33,7 @@ def results(request: HttpRequest) -> HttpResponse:
     context = answer | {
         "q": query,
         "parameters": parameters,
-        "facets": [_facet(name, answer["facets"][name], state) for name in FACETS if answer["facets"][name]],
+        "facets": [_facet(name, rows, state) for name, rows in facet_rows(answer).items() if rows and name in FACETS],
         "chosen": [
             {"label": f"{_FILTERS[name]}: {value_label(name, value)}", "url": _without(state, name, value)}
             for name in _FILTERS

@@ -7,7 +7,7 @@ from kb.cases.wording import environment_text, range_text
 from kb.catalog.errors import error_label
 from kb.catalog.gpus import all_gpus
 from kb.diagnosis.wording import error_role, error_whereabouts
-from kb.search.facets import AFFECTED
+from kb.search.selection import AFFECTED
 from kb.web.markup import render_highlights, render_inline, render_markdown
 
 register = template.Library()

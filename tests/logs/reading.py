@@ -1,15 +1,13 @@
 import io
 
-from kb.logs.reader import Scanner, read_logs
-
-PLAIN = Scanner()
+from kb.logs.reader import read_logs
 
 
 def read(log, signatures=(), **options):
     """Reads a text, bytes, or a dict of them by file name."""
     files = log if isinstance(log, dict) else {None: log}
     streams = [(name, io.BytesIO(data.encode() if isinstance(data, str) else data)) for name, data in files.items()]
-    return read_logs(streams, Scanner(signatures) if signatures else PLAIN, **options)
+    return read_logs(streams, lambda cues: signatures, **options)
 
 
 def ids(report):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from kb.logs import blocks, reader
 from kb.logs.reader import LogTooLarge, UnreadableLog, read_logs
-from tests.logs.reading import PLAIN, ids, read, xid
+from tests.logs.reading import ids, read, xid
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 
@@ -77,7 +77,7 @@ def test_prefixes_and_encodings_never_change_the_answer(lines, wrapping, encodin
 def test_block_boundaries_never_change_the_answer(lines, size):
     log = "\n".join(lines).encode()
     with patch.object(blocks, "BLOCK_SIZE", size):
-        cut = read_logs([(None, Pipe(log))], PLAIN)
+        cut = read_logs([(None, Pipe(log))], lambda cues: ())
     assert answer(cut) == answer(read(log))
 
 

@@ -38,7 +38,7 @@ def test_a_deleted_index_is_rebuilt(founding, settings):
     assert (found("rattle"), found("716")) == ({"fans-rattle"}, {CUOSD, ONNX})
 
 
-@pytest.mark.parametrize("pattern", ["*.idx", "*.term", "*.pickle", "meta.json", "manifest.json"])
+@pytest.mark.parametrize("pattern", ["*.idx", "*.term", "*.zip", "meta.json", "manifest.json"])
 def test_a_damaged_index_is_rebuilt_at_start(founding, settings, restart, pattern):
     expected = found("synchronise")
     restart()

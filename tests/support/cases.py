@@ -2,7 +2,7 @@ from kb.accounts.actors import COMMAND_LINE
 from kb.cases.cleaning import Submission
 from kb.cases.writes import save_case
 from kb.search.parameters import parse_parameters
-from kb.search.results import search_cases
+from kb.search.results import facet_rows, search_cases
 
 CUOSD = "cuosd-context-freed-before-sync"
 ONNX = "onnxruntime-tf32-batched-gemm-misaligned"
@@ -19,7 +19,8 @@ def add_case(title="A kernel fails", **fields):
 
 def search(q="", audience="public", **filters):
     given = {name: value if isinstance(value, list) else [str(value)] for name, value in filters.items()}
-    return search_cases(audience, parse_parameters(given | {"q": [q]}))
+    answer = search_cases(audience, parse_parameters(given | {"q": [q]}))
+    return answer | {"facets": facet_rows(answer)}
 
 
 def found(q="", **filters):

@@ -1,0 +1,88 @@
+"""Filters: OR within a facet, AND between them, and environment filters on one environment."""
+
+from collections.abc import Iterator
+
+import orjson
+from pyroaring import BitMap
+
+from kb.catalog.ranges import standing
+from kb.catalog.versions import version_key, version_parts
+from kb.search.bitmaps import ANYWHERE, Bitmaps, union
+from kb.search.keys import CASE_FIELDS, ENVIRONMENT_FIELDS, FACETS, lookup_value
+from kb.search.parameters import Parameters
+
+AFFECTED = {"affected": "Affected", "not_known_fixed": "Not known to be fixed"}
+
+
+class Selection:
+    """The cases that pass a search's filters, out of those that match its text."""
+
+    def __init__(self, bitmaps: Bitmaps, parameters: Parameters, matching: BitMap) -> None:
+        self._bitmaps, self._parameters, self._matching = bitmaps, parameters, matching
+        # By facet: each value as the index holds it, and as it was typed.
+        self.chosen = {
+            name: {lookup_value(name, one): one for one in values}
+            for name, values in parameters.items()
+            if name in FACETS
+        }
+        self._case_filters = {
+            name: bitmaps.having(name, self.chosen[name]) for name in CASE_FIELDS if name in self.chosen
+        }
+        self._environment_filters = {
+            name: list(self.chosen[name]) for name in ENVIRONMENT_FIELDS if name in self.chosen
+        }
+        if "driver_min" in parameters or "driver_max" in parameters:
+            self._environment_filters["driver_version"] = self._drivers_in_range()
+        self._standings = {spec: self._by_standing(spec) for spec in parameters.get("affects", ())}
+        if self._standings:
+            self._case_filters["affects"] = self.with_standing(*AFFECTED)
+        self._scopes: dict[str, tuple[BitMap, dict[int, BitMap]]] = {}
+        self.cases = self.scope("")[0]
+
+    def with_standing(self, *statuses: str) -> BitMap:
+        return union(found[status] for found in self._standings.values() for status in statuses)
+
+    def scope(self, dropped: str) -> tuple[BitMap, dict[int, BitMap]]:
+        """The result if one filter were dropped: whole, and by the position of the environment that passes."""
+        dropped = dropped if dropped in self._case_filters or dropped in self._environment_filters else ""
+        if dropped not in self._scopes:
+            passing = self._matching
+            for name, cases in self._case_filters.items():
+                passing = passing if name == dropped else passing & cases
+            if filters := [(name, values) for name, values in self._environment_filters.items() if name != dropped]:
+                by_position = {
+                    position: BitMap.intersection(passing, *(self._bitmaps.having(*one, position) for one in filters))
+                    for position in range(self._bitmaps.positions)
+                }
+                self._scopes[dropped] = union(by_position.values()), {at: one for at, one in by_position.items() if one}
+            else:
+                self._scopes[dropped] = passing, {ANYWHERE: passing}
+        return self._scopes[dropped]
+
+    def count_with(self, name: str, value: str) -> int:
+        """How many cases there would be if this were its facet's only choice."""
+        cases, by_position = self.scope(name)
+        scopes = by_position if name in ENVIRONMENT_FIELDS else {ANYWHERE: cases}
+        return len(union(one & self._bitmaps.having(name, [value], position) for position, one in scopes.items()))
+
+    def affects_counts(self) -> Iterator[tuple[str, int]]:
+        for spec, found in self._standings.items():
+            yield spec, len(self.scope("affects")[0] & union(found.values()))
+
+    def _drivers_in_range(self) -> list[str]:
+        lowest = version_key(self._parameters.get("driver_min", ""))
+        highest = version_parts(self._parameters.get("driver_max", ""))
+        return [
+            version
+            for version in self._bitmaps.table("driver_version")
+            if lowest <= version_key(version) and version_parts(version)[: len(highest)] <= highest
+        ]
+
+    def _by_standing(self, spec: str) -> dict[str, BitMap]:
+        software, _, version = spec.partition(":")
+        marker = orjson.dumps(software).decode()
+        found = {status: BitMap() for status in AFFECTED}
+        for ranges, cases in self._bitmaps.table("versions").items():
+            if marker in ranges and (one := standing(software, version, orjson.loads(ranges))) and one.status in found:
+                found[one.status] |= cases
+        return found
