@@ -31,8 +31,8 @@ class ReadOnlySession(BaseAuthentication):
     """A browser's login may read through the API but never write, so it needs no CSRF token."""
 
     def authenticate(self, request: Request) -> tuple[Any, Actor] | None:
-        user = request._request.user
-        return (user, replace(actor_for(user), role=Role.READER)) if user.is_authenticated else None
+        user = getattr(request._request, "user", None)  # Absent without a login cookie.
+        return (user, replace(actor_for(user), role=Role.READER)) if user and user.is_authenticated else None
 
 
 class SiteIsOpen(BasePermission):

@@ -55,9 +55,10 @@ def _candidates(view: View, clues: Clues) -> BitMap:
         view.bitmaps.having("error", clues.later_errors) & view.bitmaps.live,
     ]
     candidates = BitMap(ranked_numbers(view.searcher, query, _TEXT_CANDIDATES))
+    hints = [("error", errors), ("error", list(clues.later_errors))]
     for group in groups:
         room = max(_CANDIDATES - len(candidates), _TEXT_CANDIDATES)
-        best = best_of(view, query, group, room, len(view.bitmaps.live)) if len(group) > room else []
+        best = best_of(view, query, group, room, view.bitmaps.live, hints) if len(group) > room else []
         candidates |= BitMap(best) | group[: room - len(best)] if room > len(best) else BitMap(best)
     return candidates
 

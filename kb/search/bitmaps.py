@@ -1,9 +1,10 @@
 """Which cases have which values, as bitmaps of revision numbers, and the tables that are kept with them."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pyroaring import BitMap
 from tantivy import Searcher
 
 from kb.search.keys import Key, case_keys, environment_keys, failing_environments, is_countable
+from kb.search.mentions import mention_keys
 from kb.search.shelf import Shelf, Table
 from kb.search.signatures import SIGNATURES, file_signatures
 from kb.search.text import STEMS, all_numbers, stems_query, whole_text
@@ -44,6 +46,8 @@ class Bitmaps:
     values: Values = field(default_factory=Values)
     common_words: frozenset[str] = frozenset()
     positions: int = 0
+    last: int = 0  # the highest revision, live or not
+    _columns: dict[tuple[str, int], list[BitMap]] = field(default_factory=dict, init=False)
 
     @classmethod
     def load(cls, path: Path) -> "Bitmaps":
@@ -51,7 +55,9 @@ class Bitmaps:
         return cls(shelf, *rest)
 
     def save(self, path: Path) -> "Bitmaps":
-        return replace(self, shelf=self.shelf.save(path, (self.live, self.values, self.common_words, self.positions)))
+        return replace(
+            self, shelf=self.shelf.save(path, (self.live, self.values, self.common_words, self.positions, self.last))
+        )
 
     def table(self, name: str, position: int = ANYWHERE) -> dict[str, BitMap]:
         return self.shelf[_table_name(name, position)]
@@ -59,10 +65,20 @@ class Bitmaps:
     def having(self, name: str, values: Iterable[str], position: int = ANYWHERE) -> BitMap:
         return union(filter(None, map(self.table(name, position).get, values)))
 
+    def counter(self, cases: BitMap, position: int = ANYWHERE) -> Callable[[str], list[int]]:
+        """For a facet, how many of these cases have each value that it lists."""
+        # Subtracting a complement of whole 65,536-bit blocks is up to four times quicker than intersecting.
+        others = repeat(cases.flip(0, (self.last | 0xFFFF) + 1))
+        return lambda name: list(map(BitMap.difference_cardinality, self._column(name, position), others))
+
     def counts(self, name: str, cases: BitMap) -> dict[str, int]:
-        """How many of these cases have each value that a facet offers."""
-        table = self.table(name)
-        return {value: cases.intersection_cardinality(table[value]) for value in self.values.listed.get(name, ())}
+        return dict(zip(self.values.listed.get(name, ()), self.counter(cases)(name), strict=True))
+
+    def _column(self, name: str, position: int) -> list[BitMap]:
+        if (name, position) not in self._columns:
+            table = self.table(name, position)
+            self._columns[name, position] = [table.get(value, _NONE) for value in self.values.listed.get(name, ())]
+        return self._columns[name, position]
 
     def with_word(self, stem: str) -> BitMap | None:
         """None unless the word is common."""
@@ -79,6 +95,7 @@ class Bitmaps:
             self.values if is_same else additions.values,
             self.common_words,
             max([self.positions, *additions.runs["environments"]]),
+            max([self.last, *additions.runs["numbers"]]),
         )
 
     def with_common_words(self, searcher: Searcher) -> "Bitmaps":
@@ -95,7 +112,6 @@ class _Additions:
 
     def __init__(self, base: Bitmaps) -> None:
         self.values = Values(dict(base.values.ids), {name: dict(shown) for name, shown in base.values.listed.items()})
-        # A case's value ids in runs: its own, then those of all its environments, then those of each one.
         self.runs = {name: array("I") for name in ("numbers", "environments", "lengths", "ids")}
         self._common_words = base.common_words
         self._numbers: dict[tuple[str, int, str], list[int]] = defaultdict(list)
@@ -110,10 +126,14 @@ class _Additions:
             self._numbers[_word_field(stem), ANYWHERE, stem].append(number)
         self.runs["numbers"].append(number)
         self.runs["environments"].append(len(environments))
-        self._add_run(number, ANYWHERE, case_keys(case))
-        self._add_run(number, ANYWHERE, (key for keys in environments for key in keys))
-        for position, keys in enumerate(environments):
-            self._add_run(number, position, keys)
+        own = self._file(number, ANYWHERE, [*case_keys(case), *mention_keys(case)])
+        together = self._file(number, ANYWHERE, [key for keys in environments for key in keys])
+        each = [self._file(number, position, keys) for position, keys in enumerate(environments)]
+        shared = {one for one, times in Counter(chain(*each)).items() if times > 1} if len(each) > 1 else set()
+        # For the tally: the case's value ids and its environments'; then for each environment, its alone and shared.
+        for run in (own, together, *(half for ids in each for half in (ids - shared, ids & shared))):
+            self.runs["lengths"].append(len(run))
+            self.runs["ids"].extend(run)
 
     def tables(self) -> dict[str, Table]:
         tables: dict[str, Table] = defaultdict(dict)
@@ -122,7 +142,8 @@ class _Additions:
         signatures = {cue: bytes(entries) for cue, entries in self._signatures.items()}
         return tables | {SORT_KEYS: self._sort_keys, RUNS: self.runs, SIGNATURES: signatures}
 
-    def _add_run(self, number: int, position: int, keys: Iterable[Key]) -> None:
+    def _file(self, number: int, position: int, keys: list[Key]) -> set[int]:
+        """Returns the ids of those that a facet can count."""
         ids, run = self.values.ids, set()
         for key in keys:
             self._numbers[key.field, position, key.value].append(number)
@@ -130,8 +151,7 @@ class _Additions:
                 run.add(ids.setdefault((key.field, key.value), len(ids)))
             if key.listed_as:
                 self.values.listed.setdefault(key.field, {}).setdefault(key.value, key.listed_as)
-        self.runs["lengths"].append(len(run))
-        self.runs["ids"].extend(run)
+        return run
 
 
 def _table_name(name: str, position: int = ANYWHERE) -> str:

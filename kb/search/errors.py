@@ -12,9 +12,10 @@ from kb.cases.reads import documents_of
 from kb.catalog.errors import all_errors, error_label, errors_spelled, families, get_error
 from kb.faults import Fault, InvalidInput, NotFound
 from kb.search.bitmaps import Bitmaps
+from kb.search.cards import card
 from kb.search.index import View, with_view
 from kb.search.keys import facet_row
-from kb.search.results import card, likeliest_first
+from kb.search.results import likeliest_first
 
 Json = dict[str, Any]
 

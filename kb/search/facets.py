@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from functools import lru_cache
+from itertools import chain
 from operator import neg
 from typing import Any
 
@@ -10,15 +11,15 @@ import orjson
 
 from kb.search.bitmaps import ANYWHERE, Bitmaps, Values
 from kb.search.keys import ENVIRONMENT_FIELDS, FACETS, facet_row
-from kb.search.selection import Selection
+from kb.search.selection import Scope, Selection
 from kb.search.tally import Numbers, tally_of
 
 # Rows sort by one number: their facet, then how far their count is below the highest possible, then their value.
 _FACET_SHIFT, _COUNT_SHIFT = 56, 24
 _FACET_ENDS = np.arange(1, len(FACETS) + 1) << _FACET_SHIFT
-_NOT_OFFERED = np.iinfo(np.int64).max
-# Beyond this many cases, asking each value's bitmap is quicker than visiting each case.
-_MANY_CASES = 20_000
+_NOT_OFFERED = 1 << 62
+# Asking one value's bitmap takes about as long as visiting this many cases.
+_CASES_PER_VALUE = 3
 
 
 class _Layout:
@@ -64,21 +65,34 @@ def facets_of(bitmaps: Bitmaps, selection: Selection) -> dict[str, Any]:
 
 def _counts(bitmaps: Bitmaps, selection: Selection, layout: _Layout) -> Numbers:
     """By value id, without the chosen values. A facet's own choice doesn't narrow its counts."""
-    cases, by_position = selection.scope("")
-    if ANYWHERE in by_position and len(cases) > _MANY_CASES:
-        counts, apart = np.zeros(len(bitmaps.values.ids), np.intp), list(FACETS)
-    else:
-        counts, apart = tally_of(bitmaps).counts(cases, by_position), list(selection.chosen)
-    for name in apart:
-        cases, by_position = selection.scope(name)
-        if name in ENVIRONMENT_FIELDS and ANYWHERE not in by_position:
-            counts[layout.ids[name]] = tally_of(bitmaps).counts(cases, by_position).take(layout.ids[name])
-        else:
-            counts[layout.ids[name]] = list(bitmaps.counts(name, cases).values())
-        for value in selection.chosen.get(name, ()):
-            if (name, value) in bitmaps.values.ids:
-                counts[bitmaps.values.ids[name, value]] = 0
+    counts = _counts_within(
+        bitmaps, selection.scope(""), [name for name in FACETS if name not in selection.chosen], layout
+    )
+    for name, chosen in selection.chosen.items():
+        ids = layout.ids[name]
+        counts[ids] = _counts_within(bitmaps, selection.scope(name), [name], layout).take(ids)
+        counts[[bitmaps.values.ids[name, value] for value in chosen if (name, value) in bitmaps.values.ids]] = 0
     return counts
+
+
+def _counts_within(bitmaps: Bitmaps, scope: Scope, names: list[str], layout: _Layout) -> Numbers:
+    """Right for these facets at least. It goes case by case or value by value, whichever are fewer."""
+    cases, by_position = scope
+    if len(cases) < _CASES_PER_VALUE * sum([len(layout.ids[name]) for name in names]):
+        return tally_of(bitmaps).counts(cases, by_position)
+    counts = np.zeros(len(bitmaps.values.ids), np.intp)
+    of_case = [name for name in names if name not in ENVIRONMENT_FIELDS]
+    of_environment = [name for name in names if name in ENVIRONMENT_FIELDS]
+    for position, found, facets in [
+        (ANYWHERE, cases, of_case),
+        *((*one, of_environment) for one in by_position.items()),
+    ]:
+        if facets:
+            count = bitmaps.counter(found, position)
+            counts[np.concatenate([layout.ids[name] for name in facets])] += np.fromiter(
+                chain(*map(count, facets)), np.intp
+            )
+    return counts - tally_of(bitmaps).repeats(by_position) if of_environment and len(by_position) > 1 else counts
 
 
 def _template(name: str, shown: str, *, selected: bool) -> bytes:

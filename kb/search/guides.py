@@ -21,11 +21,19 @@ def guide_text(slug: str) -> str:
 def guides_for(query: str) -> list[dict[str, str]]:
     """A guide fits when the query holds every word of one of its cues; longer cues count for more."""
     stems = set(STEMS.analyze(query))
-    scores = {slug: sum(len(cue) for cue in cues if cue <= stems) for slug, cues in _cues().items()}
+    scores = dict.fromkeys(all_guides(), 0)
+    for stem in stems:
+        for slug, cue in _cues().get(stem, ()):
+            scores[slug] += len(cue) * (cue <= stems)
     fitting = sorted((slug for slug, score in scores.items() if score), key=lambda slug: -scores[slug])
     return [{name: all_guides()[slug][name] for name in ("slug", "title", "summary")} for slug in fitting]
 
 
 @cache
-def _cues() -> dict[str, set[frozenset[str]]]:
-    return {slug: {frozenset(STEMS.analyze(cue)) for cue in guide["cues"]} for slug, guide in all_guides().items()}
+def _cues() -> dict[str, set[tuple[str, frozenset[str]]]]:
+    """Each under one of its words."""
+    cues: dict[str, set[tuple[str, frozenset[str]]]] = {}
+    for slug, guide in all_guides().items():
+        for cue in map(frozenset, map(STEMS.analyze, guide["cues"])):
+            cues.setdefault(min(cue), set()).add((slug, cue))
+    return cues

@@ -15,6 +15,7 @@ from kb.cases.changes import START, Cursor, delta, head, is_known
 from kb.cases.reads import documents_of
 from kb.faults import IndexUnavailable
 from kb.search.bitmaps import Bitmaps
+from kb.search.cards import CARDS_FILE, Cards
 from kb.search.storage import StoredIndex
 from kb.search.watch import Watch
 
@@ -31,6 +32,7 @@ class View:
     folder: Path
     searcher: tantivy.Searcher
     bitmaps: Bitmaps
+    cards: Cards
     watch: Watch
 
 
@@ -124,4 +126,11 @@ def _rebuilt(audience: Audience, root: Path, target: Cursor) -> View:
 
 
 def _view_of(stored: StoredIndex, bitmaps: Bitmaps) -> View:
-    return View(stored.manifest.cursor, stored.folder, stored.searcher(), bitmaps, Watch(stored.folder))
+    return View(
+        stored.manifest.cursor,
+        stored.folder,
+        stored.searcher(),
+        bitmaps,
+        Cards(stored.folder / CARDS_FILE),
+        Watch(stored.folder),
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -72,13 +73,8 @@ def case_keys(case: dict[str, Any]) -> Iterator[Key]:
     yield from (Key("error", error, error) for error in case["errors"])
     yield from (Key(field, case[field], case[field]) for field in CASE_FIELDS[1:] if case[field])
     yield Key("likelihood", case["likelihood"] or "")
-    yield from (Key("blank", field) for field in blank_fields(case))
     if case["versions"]:
         yield Key("versions", orjson.dumps(case["versions"]).decode())
-
-
-def blank_fields(case: dict[str, Any]) -> list[str]:
-    return [field for field, given in (("error", case["errors"]), ("gpu", case["environments"])) if not given]
 
 
 def failing_environments(case: dict[str, Any]) -> list[dict[str, Any]]:
@@ -110,17 +106,17 @@ def vendor_of(environment: dict[str, Any]) -> str | None:
     return "NVIDIA" if "cuda" in environment else "AMD" if "rocm" in environment.get("software", {}) else None
 
 
-def _series(field: str, version: str, listed_depth: int) -> Iterator[Key]:
-    parts = version_parts(version)
-    for depth in range(1, min(len(parts), _VERSION_DEPTH) + 1):
-        series = series_of(version, depth)
-        yield Key(field, series, series if depth == min(listed_depth, len(parts)) else None)
+@lru_cache(maxsize=4096)
+def _series(field: str, version: str, listed_depth: int) -> list[Key]:
+    length = len(version_parts(version))
+    series = {depth: series_of(version, depth) for depth in range(1, min(length, _VERSION_DEPTH) + 1)}
+    return [Key(field, one, one if depth == min(listed_depth, length) else None) for depth, one in series.items()]
 
 
-def _operating_systems(name: str) -> Iterator[Key]:
+@lru_cache(maxsize=4096)
+def _operating_systems(name: str) -> list[Key]:
     """`Ubuntu 22.04.3 LTS` is listed as `Ubuntu 22.04`, and also answers to `ubuntu` and `ubuntu 22`."""
     short = re.match(r"\D*\d+(\.\d+)?\b", name)
     listed = short[0] if short else name
-    for end in re.finditer(r"[ .,]|$", name):
-        yield Key("os", name[: end.start()].lower())
-    yield Key("os", listed.lower(), listed)
+    openings = (name[: end.start()].lower() for end in re.finditer(r"[ .,]|$", name))
+    return [*(Key("os", opening) for opening in openings), Key("os", listed.lower(), listed)]

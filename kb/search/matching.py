@@ -1,25 +1,34 @@
 """From a query's terms to the cases that match them, and their order."""
 
 import math
+from collections.abc import Iterable
 from itertools import islice
 
 from pyroaring import BitMap
 from tantivy import Occur, Query
 
-from kb.catalog.errors import error_label, get_error
+from kb.search.bitmaps import Bitmaps
 from kb.search.index import View
+from kb.search.keys import lookup_value
+from kb.search.mentions import mention_field, mentions_of
 from kb.search.query import Term
-from kb.search.text import STEMS, all_numbers, numbers_query, ranked_numbers, stems_query
+from kb.search.text import all_numbers, numbers_query, ranked_numbers, stems_query, tags_query
 
 _HEAD_BOOST = 2.0
 _MOST_WORDS = 0.6
 _FEW_CASES = 5
+# Reading one hit takes about as long as the text index takes to score this many cases.
+_CASES_PER_HIT = 8
+
+# Facets and values, one of which the selected cases may all have.
+Hints = Iterable[tuple[str, Iterable[str]]]
 
 
 class TextMatch:
     def __init__(self, view: View, terms: list[Term]) -> None:
         self._view = view
         self._scored = [term for term in terms if term.is_text]
+        self._hints = [(term.kind, _held(term)) for term in terms if term.values]
         self._in_order: list[int] | None = None
         required = view.bitmaps.live
         words = []
@@ -44,26 +53,21 @@ class TextMatch:
     def is_ranked(self) -> bool:
         return bool(self._scored)
 
-    def best(self, selected: BitMap, wanted: int) -> list[int]:
+    def best(self, selected: BitMap, wanted: int, hints: Hints) -> list[int]:
         """The `wanted` best of `selected`; fewer where some match by error alone and so have no score."""
         if self._in_order is not None:
             return list(islice(filter(selected.__contains__, self._in_order), wanted))
-        return best_of(self._view, _scoring(self._scored), selected, wanted, len(self.cases))
+        return best_of(self._view, _scoring(self._scored), selected, wanted, self.cases, [*hints, *self._hints])
 
     def _cases_with(self, term: Term) -> BitMap:
         bitmaps = self._view.bitmaps
-        values = term.values if term.kind == "error" else [value.lower() for value in term.values]
-        found = bitmaps.having(term.kind, values)
-        if term.also_text or not values:
+        if not term.values:
+            return self._with_text(term)
+        found = bitmaps.having(term.kind, _held(term))
+        if term.also_text:
             return found | self._with_text(term)
-        # A case with its errors or GPUs filled in is taken at its word; one without is found by mention.
-        if blank := bitmaps.having("blank", [term.kind]):
-            spellings = (spelling for value in term.values for spelling in _spellings(term.kind, value))
-            mention = Query.boolean_query(
-                [(Occur.Should, stems_query("told", STEMS.analyze(one))) for one in spellings]
-            )
-            found |= blank & all_numbers(self._view.searcher, mention)
-        return found
+        phrases = [phrase for value in term.values for phrase in mentions_of(term.kind, value)]
+        return found | bitmaps.having(mention_field(term.kind), phrases)
 
     def _with_text(self, term: Term) -> BitMap:
         searcher = self._view.searcher
@@ -76,29 +80,46 @@ class TextMatch:
         return BitMap(self._in_order)
 
 
+def _held(term: Term) -> list[str]:
+    return [lookup_value(term.kind, value) for value in term.values]
+
+
 def _scoring(terms: list[Term]) -> Query:
     in_text = [stems_query("text", term.stems) for term in terms]
     in_head = [Query.boost_query(stems_query("head", term.stems), _HEAD_BOOST) for term in terms]
     return Query.boolean_query([(Occur.Should, query) for query in (*in_text, *in_head)])
 
 
-def best_of(view: View, query: Query, selected: BitMap, wanted: int, expected_hits: int) -> list[int]:
+def best_of(view: View, query: Query, selected: BitMap, wanted: int, hits: BitMap, hints: Hints) -> list[int]:
     """The best hits usually include enough selected cases. Naming all of those costs more, unless they are few."""
-    limit = 2 * wanted * math.ceil(expected_hits / len(selected))
+    limit = 2 * wanted * math.ceil(len(hits) / len(selected))
+    if limit > 2 * wanted and len(selected) > 2 * wanted:
+        size, narrowed, left = _narrowed(view.bitmaps, query, selected, hits, hints)
+        if size < limit * _CASES_PER_HIT:
+            query, limit = narrowed, 2 * wanted * math.ceil(len(left) / len(selected))
     while limit < len(selected):
-        hits = ranked_numbers(view.searcher, query, limit)
-        found = [number for number in hits if number in selected]
-        if len(found) >= wanted or len(hits) < limit:
+        best = ranked_numbers(view.searcher, query, limit)
+        found = [number for number in best if number in selected]
+        if len(found) >= wanted or len(best) < limit:
             return found[:wanted]
         limit *= 8
-    within = Query.const_score_query(numbers_query(list(selected)), 0.0)
-    return ranked_numbers(view.searcher, Query.boolean_query([(Occur.Must, within), (Occur.Must, query)]), wanted)
+    return ranked_numbers(view.searcher, _within(numbers_query(list(selected)), query), wanted)
 
 
-def _spellings(kind: str, value: str) -> list[str]:
-    if kind == "error" and (error := get_error(value)):
-        return [error_label(value), f"error {error['key']}", *error["symbols"]]
-    return [value]
+def _narrowed(
+    bitmaps: Bitmaps, query: Query, selected: BitMap, hits: BitMap, hints: Hints
+) -> tuple[float, Query, BitMap]:
+    """How many cases the text index must visit if it is told the hints that hold, its query, and the hits left."""
+    size = math.inf
+    for name, values in hints:
+        countable = [value for value in values if (name, value) in bitmaps.values.ids]
+        if selected <= (having := bitmaps.having(name, countable)):
+            size, query, hits = min(size, len(having)), _within(tags_query(name, countable), query), hits & having
+    return size, query, hits
+
+
+def _within(cases: Query, query: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, Query.const_score_query(cases, 0.0)), (Occur.Must, query)])
 
 
 def _with_most(cases: BitMap, words: list[BitMap], fewest: int, enough: int) -> BitMap:

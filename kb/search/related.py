@@ -5,11 +5,9 @@ from typing import Any
 from tantivy import Occur, Query
 
 from kb.accounts.actors import Audience
-from kb.cases.reads import documents_of
 from kb.search.index import View, with_view
 from kb.search.matching import best_of
 from kb.search.query import STOP_WORDS
-from kb.search.results import card
 from kb.search.text import STEMS, ranked_numbers, stems_query
 
 
@@ -18,9 +16,13 @@ def related_cases(audience: Audience, case: dict[str, Any], count: int = 5) -> l
     stems = set(STEMS.analyze(f"{case['title']} {case['summary']}"[:1000])) - STOP_WORDS
     query = Query.boolean_query([(Occur.Should, stems_query("head", [stem])) for stem in sorted(stems)])
 
-    def alike(view: View) -> list[int]:
+    def alike(view: View) -> list[dict[str, Any]]:
         sharing = view.bitmaps.having("error", case["errors"][:1]) & view.bitmaps.live
-        first = best_of(view, query, sharing, count + 1, len(view.bitmaps.live)) if sharing else []
-        return list(dict.fromkeys(first + ranked_numbers(view.searcher, query, count + 1)))
+        first = (
+            best_of(view, query, sharing, count + 1, view.bitmaps.live, [("error", case["errors"][:1])])
+            if sharing
+            else []
+        )
+        return view.cards.of(first + ranked_numbers(view.searcher, query, count + 1))
 
-    return [card(other) for other in documents_of(with_view(audience, alike)) if other["id"] != case["id"]][:count]
+    return [other for other in with_view(audience, alike) if other["id"] != case["id"]][:count]

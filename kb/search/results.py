@@ -17,30 +17,14 @@ from kb.catalog.ranges import standing
 from kb.search.bitmaps import SORT_KEYS, Bitmaps
 from kb.search.guides import guides_for
 from kb.search.index import View, with_view
-from kb.search.keys import FACETS, failing_environments
-from kb.search.matching import TextMatch
+from kb.search.keys import FACETS
+from kb.search.matching import Hints, TextMatch
 from kb.search.parameters import MAX_DEPTH, Parameters
 from kb.search.query import Term, read_query
 from kb.search.selection import AFFECTED, Selection
 from kb.search.snippets import Highlighter
 
 Json = dict[str, Any]
-
-_CARD_FIELDS = (
-    "id",
-    "slug",
-    "title",
-    "summary",
-    "errors",
-    "action",
-    "evidence",
-    "status",
-    "kind",
-    "cause",
-    "visibility",
-    "revision",
-    "updated",
-)
 
 
 def search_cases(audience: Audience, parameters: Parameters, *, with_facets: bool = True) -> Json:
@@ -57,16 +41,10 @@ def select_cases(audience: Audience, parameters: Parameters) -> tuple[BitMap, Cu
     return with_view(audience, lambda view: (_select(view, parameters)[2].cases, view.cursor))
 
 
-def card(case: Json) -> Json:
-    """A case as lists show it."""
-    gpus = dict.fromkeys(environment["gpu"] for environment in failing_environments(case) if "gpu" in environment)
-    return {name: case[name] for name in _CARD_FIELDS} | {"gpus": list(gpus)}
-
-
 def by_evidence(bitmaps: Bitmaps, cases: BitMap) -> Iterator[int]:
     for grade in vocabulary.EVIDENCE:
         graded = cases & bitmaps.having("evidence", [grade])
-        yield from (graded[-place] for place in range(1, len(graded) + 1))
+        yield from map(graded.__getitem__, reversed(range(len(graded))))
 
 
 def likeliest_first(bitmaps: Bitmaps, cases: BitMap) -> Iterator[int]:
@@ -89,14 +67,9 @@ def _search(view: View, parameters: Parameters, with_facets: bool) -> Json:
         match.with_every_word & selection.cases if match.is_relaxed and "sort" not in parameters else BitMap()
     )
     groups = [leading, selection.cases - leading] if leading else [selection.cases]
-    ordered = (_ordered(view.bitmaps, match, group, parameters.get("sort"), page * size) for group in groups if group)
-    highlighter = Highlighter(terms)
-    results = [
-        card(case)
-        | {"snippet": highlighter.snippet(case)}
-        | (_affects(case, parameters) if "affects" in parameters else {})
-        for case in documents_of(islice(chain.from_iterable(ordered), (page - 1) * size, page * size))
-    ]
+    sort, hints = parameters.get("sort"), selection.chosen.items()
+    ordered = (_ordered(view.bitmaps, match, group, sort, page * size, hints) for group in groups if group)
+    results = _cards(view, islice(chain.from_iterable(ordered), (page - 1) * size, page * size), terms, parameters)
     count = len(selection.cases)
     answer: Json = {
         "count": count,
@@ -113,13 +86,29 @@ def _search(view: View, parameters: Parameters, with_facets: bool) -> Json:
     return answer
 
 
+def _cards(view: View, numbers: Iterator[int], terms: list[Term], parameters: Parameters) -> list[Json]:
+    """A whole case is read only where its card doesn't say enough."""
+    cards, highlighter = view.cards.of(numbers), Highlighter(terms)
+    for one in cards:
+        one["snippet"] = highlighter.from_summary(one["summary"])
+    lacking = {one["revision"]: one for one in cards if not one["snippet"] or "affects" in parameters}
+    for case in documents_of(lacking) if lacking else ():
+        one = lacking[case["revision"]]
+        one["snippet"] = one["snippet"] or highlighter.from_prose(case)
+        one |= _affects(case, parameters) if "affects" in parameters else {}
+    # A restore can take a revision away between the two reads.
+    return [one for one in cards if one["snippet"]]
+
+
 def _facets(bitmaps: Bitmaps, selection: Selection) -> Json:
     from kb.search.facets import facets_of  # NumPy is slow to import, and most commands print no facets.
 
     return facets_of(bitmaps, selection)
 
 
-def _ordered(bitmaps: Bitmaps, match: TextMatch, cases: BitMap, sort: str | None, wanted: int) -> Iterator[int]:
+def _ordered(
+    bitmaps: Bitmaps, match: TextMatch, cases: BitMap, sort: str | None, wanted: int, hints: Hints
+) -> Iterator[int]:
     if sort == "title":
         return iter(heapq.nsmallest(wanted, cases, key=bitmaps.shelf[SORT_KEYS].__getitem__))
     if sort == "updated":
@@ -127,7 +116,7 @@ def _ordered(bitmaps: Bitmaps, match: TextMatch, cases: BitMap, sort: str | None
         return iter(heapq.nlargest(wanted, list(cases)[::-1], key=lambda number: keys[number][1]))
     if sort == "evidence":
         return by_evidence(bitmaps, cases)
-    best = match.best(cases, wanted) if match.is_ranked else []
+    best = match.best(cases, wanted, hints) if match.is_ranked else []
     return chain(best, likeliest_first(bitmaps, cases - BitMap(best) if best else cases))
 
 

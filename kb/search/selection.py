@@ -13,6 +13,8 @@ from kb.search.parameters import Parameters
 
 AFFECTED = {"affected": "Affected", "not_known_fixed": "Not known to be fixed"}
 
+Scope = tuple[BitMap, dict[int, BitMap]]
+
 
 class Selection:
     """The cases that pass a search's filters, out of those that match its text."""
@@ -36,13 +38,13 @@ class Selection:
         self._standings = {spec: self._by_standing(spec) for spec in parameters.get("affects", ())}
         if self._standings:
             self._case_filters["affects"] = self.with_standing(*AFFECTED)
-        self._scopes: dict[str, tuple[BitMap, dict[int, BitMap]]] = {}
+        self._scopes: dict[str, Scope] = {}
         self.cases = self.scope("")[0]
 
     def with_standing(self, *statuses: str) -> BitMap:
         return union(found[status] for found in self._standings.values() for status in statuses)
 
-    def scope(self, dropped: str) -> tuple[BitMap, dict[int, BitMap]]:
+    def scope(self, dropped: str) -> Scope:
         """The result if one filter were dropped: whole, and by the position of the environment that passes."""
         dropped = dropped if dropped in self._case_filters or dropped in self._environment_filters else ""
         if dropped not in self._scopes:

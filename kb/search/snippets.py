@@ -1,14 +1,17 @@
 """The passage of a case that shows why it matched."""
 
 import re
-from collections.abc import Iterator
+import sys
 from typing import Any
 
 from kb.search.query import STOP_WORDS, Term
 from kb.search.text import STEMS, WORDS
 
+Snippet = dict[str, Any]  # plain text, and the [start, end) character ranges to highlight in it
+
 _LENGTH = 240
-_FIELDS = ("summary", "symptom", "root_cause", "log", "fix", "check")
+_FIELDS = ("symptom", "root_cause", "log", "fix", "check")
+_WORD_END, _ENDING = re.compile(r"(?![a-z0-9])"), re.compile(r"[a-z]{0,5}(?![a-z0-9])")
 
 
 class Highlighter:
@@ -20,26 +23,32 @@ class Highlighter:
             for word, stem in zip(WORDS.analyze(text), STEMS.analyze(text), strict=True)
             if word not in STOP_WORDS
         }
+        self._roots = [(root, _ENDING if len(root) > 3 else _WORD_END) for root in roots if root]
         # For an error or a GPU alone, the summary says more than the passage that names it.
         self._fields = _FIELDS if any(term.is_text for term in terms) else ()
-        either = "|".join(re.escape(root) + ("[a-z]{0,5}" if len(root) > 3 else "") for root in sorted(roots) if root)
-        self._pattern = re.compile(rf"(?:{either})(?![a-z0-9])") if either else None
 
-    def snippet(self, case: dict[str, Any]) -> dict[str, Any]:
-        """Plain text, and the [start, end) character ranges to highlight in it."""
-        text = case["summary"] or _around(case["symptom"], 0)
-        for name in self._fields:
-            if first := next(self._spans(case[name]), None):
-                text = case[name] if name == "summary" else _around(case[name], first[0])
-                break
-        return {"text": text, "highlights": list(self._spans(text))}
+    def from_summary(self, summary: str) -> Snippet | None:
+        """None where the rest of the case may have a better passage."""
+        spans = self._spans(summary) if self._roots else []
+        return {"text": summary, "highlights": spans} if spans or (summary and not self._fields) else None
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        # A pattern that ignores case, or opens with a look-behind, is several times slower. İ alone lowers to two.
-        lowered = text.replace("İ", "i").lower()
-        for match in self._pattern.finditer(lowered) if self._pattern else ():
-            if not lowered[match.start() - 1 : match.start()].isalnum():
-                yield match.span()
+    def from_prose(self, case: dict[str, Any]) -> Snippet:
+        found = ((case[name], spans[0][0]) for name in self._fields if (spans := self._spans(case[name], most=1)))
+        passage = next(found, None)
+        text = _around(*passage) if passage else case["summary"] or _around(case["symptom"], 0)
+        return {"text": text, "highlights": self._spans(text)}
+
+    def _spans(self, text: str, most: int = sys.maxsize) -> list[tuple[int, int]]:
+        """With at most `most` for each root. Compiling a pattern for the query would take longer than all of this."""
+        lowered, spans = text.replace("İ", "i").lower(), set()  # İ alone lowers to two characters.
+        for root, ending in self._roots:
+            start, left = lowered.find(root), most
+            while start >= 0 and left:
+                if not lowered[start - 1 : start].isalnum() and (end := ending.match(lowered, start + len(root))):
+                    spans.add((start, end.end()))
+                    left -= 1
+                start = lowered.find(root, start + 1)
+        return sorted(spans)
 
 
 def _around(prose: str, place: int) -> str:

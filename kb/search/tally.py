@@ -10,7 +10,8 @@ from pyroaring import BitMap
 from kb.search.bitmaps import ANYWHERE, RUNS, Bitmaps
 
 Numbers = NDArray[np.intp]
-_ENVIRONMENTS_TOGETHER, _FIRST_ENVIRONMENT = 1, 2  # places among a case's runs, after its own
+# Runs come in pairs: first the case's, then each environment's. See `_Additions.add`.
+_PAIR, _SHARED = 2, 1
 
 
 class Tally:
@@ -20,9 +21,10 @@ class Tally:
             np.frombuffer(runs.get(name, array("I")), np.uint32)
             for name in ("numbers", "environments", "lengths", "ids")
         )
-        run_counts = environments + _FIRST_ENVIRONMENT
+        run_counts = _PAIR * (environments + 1)
         self._first_run = np.zeros(int(numbers.max(initial=0)) + 1, np.intp)
         self._first_run[numbers] = run_counts.cumsum() - run_counts
+        self._owners = numbers.astype(np.intp).repeat(run_counts)
         self._starts = np.concatenate([[0], lengths.cumsum(dtype=np.intp)])
         self._size = len(bitmaps.values.ids)
 
@@ -30,31 +32,34 @@ class Tally:
         """By value id. An environment's values count only where its case is listed under its position."""
         own = self._own_runs(cases)
         if ANYWHERE in by_position:
-            return self._count(self._gather(own, _ENVIRONMENTS_TOGETHER + 1)[0])
-        counts = self._count(self._gather(np.concatenate([own, *self._environment_runs(by_position)]))[0])
-        seen, several = BitMap(), BitMap()
-        for found in by_position.values():
-            several |= seen & found
-            seen |= found
-        return counts - self._repeats({at: found & several for at, found in by_position.items()}) if several else counts
+            return self._count(self._gather(own, _PAIR)[0])
+        runs = np.concatenate([own, *self._environment_runs(by_position)])
+        spans = np.where(np.arange(len(runs)) < len(own), 1, _PAIR)
+        return self._count(self._gather(runs, spans)[0]) - self.repeats(by_position)
 
-    def _repeats(self, by_position: dict[int, BitMap]) -> Numbers:
-        """A case counts once for a value, in however many of its environments it has it."""
-        ids, lengths = self._gather(np.concatenate(self._environment_runs(by_position)))
-        owners = np.concatenate([self._own_runs(cases) for cases in by_position.values()])
-        pairs = (owners << 32).repeat(lengths) | ids
+    def repeats(self, by_position: dict[int, BitMap]) -> Numbers | int:
+        """A case counts once for a value, in however many environments it has it. These are the surplus."""
+        seen, several = BitMap(), BitMap()
+        for cases in by_position.values():
+            several |= seen & cases
+            seen |= cases
+        if not several:
+            return 0
+        runs = np.concatenate(self._environment_runs({at: cases & several for at, cases in by_position.items()}))
+        ids, lengths = self._gather(runs + _SHARED)
+        pairs = (self._owners.take(runs) * self._size).repeat(lengths) + ids
         pairs.sort()
-        return self._count(pairs[1:][pairs[1:] == pairs[:-1]] & 0xFFFFFFFF)
+        return self._count(pairs[1:][pairs[1:] == pairs[:-1]] % self._size)
 
     def _own_runs(self, cases: BitMap) -> Numbers:
         return self._first_run.take(np.frombuffer(cases.to_array(), np.uint32))
 
     def _environment_runs(self, by_position: dict[int, BitMap]) -> list[Numbers]:
-        return [self._own_runs(cases) + (_FIRST_ENVIRONMENT + position) for position, cases in by_position.items()]
+        return [self._own_runs(cases) + _PAIR * (position + 1) for position, cases in by_position.items()]
 
-    def _gather(self, runs: Numbers, span: int = 1) -> tuple[NDArray[np.uint32], Numbers]:
+    def _gather(self, runs: Numbers, span: Numbers | int = 1) -> tuple[NDArray[np.uint32], Numbers]:
         """The ids in `span` runs from each of these on, and how many each gave."""
-        ends = self._starts[span:].take(runs)
+        ends = self._starts.take(runs + span)
         lengths = ends - self._starts.take(runs)
         places = (ends - lengths.cumsum()).repeat(lengths)
         places += np.arange(len(places))

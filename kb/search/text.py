@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 from kb.catalog.errors import get_error
-from kb.search.keys import blank_fields
+from kb.search.keys import case_keys, environment_keys, failing_environments, is_countable
 
 
 def _lower_case_words() -> TextAnalyzerBuilder:
@@ -26,7 +26,7 @@ def _schema() -> tantivy.Schema:
     builder.add_unsigned_field("number", indexed=True, fast=True)
     builder.add_text_field("head", tokenizer_name="stems")
     builder.add_text_field("text", tokenizer_name="stems")
-    builder.add_text_field("told", tokenizer_name="stems")
+    builder.add_text_field("tag", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("log", tokenizer_name="words", index_option="freq")
     builder.add_text_field("spelling", tokenizer_name="words", index_option="basic")
     return builder.build()
@@ -69,8 +69,9 @@ def text_document(case: dict[str, Any]) -> tantivy.Document:
     document.add_unsigned("number", case["revision"])
     document.add_text("head", f"{case['title']}\n{case['summary']}")
     document.add_text("text", text)
-    if blank_fields(case):
-        document.add_text("told", f"{case['title']}\n{case['symptom']}\n{case['log']}")
+    keys = [*case_keys(case), *(key for one in failing_environments(case) for key in environment_keys(one))]
+    for tag in {f"{key.field}={key.value}" for key in keys if is_countable(key)}:
+        document.add_text("tag", tag)
     document.add_text("log", case["log"])
     document.add_text("spelling", text)
     return document
@@ -80,6 +81,12 @@ def stems_query(field: str, stems: list[str]) -> tantivy.Query:
     if len(stems) > 1:
         return tantivy.Query.phrase_query(SCHEMA, field, list(stems))
     return tantivy.Query.term_query(SCHEMA, field, stems[0], "freq") if stems else tantivy.Query.empty_query()
+
+
+def tags_query(field: str, values: list[str]) -> tantivy.Query:
+    """Cases with any of these values, all of which a facet must be able to count."""
+    tags = (tantivy.Query.term_query(SCHEMA, "tag", f"{field}={value}", "basic") for value in values)
+    return tantivy.Query.boolean_query([(tantivy.Occur.Should, tag) for tag in tags])
 
 
 def numbers_query(numbers: list[int]) -> tantivy.Query:

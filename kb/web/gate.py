@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 from django.conf import settings
+from django.http import HttpResponse
 
 from kb.exchange.refusals import TOO_LARGE, Refusal
 
@@ -43,7 +44,7 @@ class Gate:
             environ["wsgi.url_scheme"] = "https"  # GPUKB_URL says so; no proxy header needs trusting.
         if environ["REQUEST_METHOD"] in ("GET", "HEAD"):
             environ["CONTENT_LENGTH"] = "0"
-            return self._site(environ, start_response)
+            return _whole(self._site(environ, start_response))
         with ExitStack() as held:
             if not _take(self._uploads, held, seconds=0):
                 return _refuse(_BUSY, start_response)
@@ -52,9 +53,8 @@ class Gate:
             body = self._body(environ, pieces, held)
             if isinstance(body, Refusal):
                 return _then_drain(_refuse(body, start_response), pieces, held.pop_all())
-            return self._site(
-                environ | {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}, start_response
-            )
+            environ = environ | {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+            return _whole(self._site(environ, start_response))
 
     def _body(self, environ: dict[str, Any], pieces: Iterator[bytes], held: ExitStack) -> bytes | Refusal:
         declared, limit = int(environ.get("CONTENT_LENGTH") or 0), _limit(environ)
@@ -73,6 +73,14 @@ class Gate:
         # granian ends a broken chunked body like a whole one, and Django would accept the files that did arrive.
         is_unclosed = _is_multipart(environ) and not declared and not content[-8:].rstrip().endswith(b"--")
         return _CUT_SHORT if len(content) < declared or is_unclosed else content
+
+
+def _whole(response: Iterable[bytes]) -> Iterable[bytes]:
+    """granian sends a list in one write, but anything else piece by piece, waking another thread for each."""
+    if not isinstance(response, HttpResponse):
+        return response
+    response.close()
+    return [response.content]
 
 
 def _is_multipart(environ: dict[str, Any]) -> bool:

@@ -49,7 +49,9 @@ def test_a_damaged_index_is_rebuilt_at_start(founding, settings, restart, patter
     assert found("synchronise") == expected == {CUOSD}
 
 
-def test_a_search_makes_two_queries(founding, django_assert_num_queries):
+def test_a_search_reads_whole_cases_only_for_snippets(founding, django_assert_num_queries):
     found()
+    with django_assert_num_queries(1):
+        found("716", gpu="T4")
     with django_assert_num_queries(2):
-        found("misaligned", gpu="T4")
+        found("515", gpu="T4")
