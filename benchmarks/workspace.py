@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -29,6 +29,14 @@ def kept(path: Path, make: Callable[[Path], object]) -> Path:
         make(draft)
         draft.rename(path)
     return path
+
+
+def read_once(*paths: Path) -> None:
+    """Files and folders alike, so that no program pays for the disk."""
+    for file in (file for path in paths for file in (path, *path.rglob("*")) if file.is_file()):
+        with suppress(FileNotFoundError), file.open("rb") as content:  # A running peer may tidy up.
+            while content.read(1 << 20):
+                pass
 
 
 def _read(path: Path) -> Iterator[Json]:

@@ -12,7 +12,7 @@ from benchmarks.data.logs import short_log
 from benchmarks.processes import timed
 from benchmarks.report import by_size, duration, ratio, table
 from benchmarks.store import Store
-from benchmarks.workspace import Dataset, Workspace
+from benchmarks.workspace import Dataset, Workspace, read_once
 
 _RUNS = 7
 _TARGETS = {"explain": 2, "diagnose": 2, "search": 0}
@@ -33,6 +33,7 @@ def run(workspace: Workspace) -> None:
 def _measure(dataset: Dataset, manage: Path) -> dict[str, str]:
     store, random = dataset.store(), Random(6)
     store.prepare()
+    read_once(store.folder)
     times = defaultdict(list)
     for case in islice((case for case in dataset.cases() if case["errors"]), _RUNS):
         times["check"].append(timed([sys.executable, manage, "check"]).seconds)

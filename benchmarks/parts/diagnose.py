@@ -8,7 +8,7 @@ from benchmarks.data.logs import short_log
 from benchmarks.data.queries import queries_by_kind
 from benchmarks.peers.engine import gpukb
 from benchmarks.report import by_size, duration, ratio
-from benchmarks.workspace import Dataset, Workspace
+from benchmarks.workspace import Dataset, Workspace, read_once
 
 
 def run(workspace: Workspace) -> None:
@@ -23,6 +23,7 @@ def _measure(dataset: Dataset) -> dict[str, str]:
     searches: dict[str, list[float]] = {kind: [] for kind in kinds}
     diagnoses, unseen = [], iter(random.sample(cases, len(cases)))
     with dataset.store().serving() as client:
+        read_once(dataset.store().folder)
         for queries in zip(*kinds.values(), strict=False):
             for kind, query in zip(kinds, queries, strict=True):
                 searches[kind].append(gpukb(client).search(query).seconds)

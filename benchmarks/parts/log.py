@@ -10,7 +10,7 @@ import orjson
 from benchmarks.data.logs import write_large_log
 from benchmarks.processes import Cost, timed
 from benchmarks.report import duration, ratio, table, verdict
-from benchmarks.workspace import Workspace, kept
+from benchmarks.workspace import Workspace, kept, read_once
 from kb.catalog.errors import all_errors
 
 # The share of lines that are errors, and the target.
@@ -34,11 +34,10 @@ def _measure(workspace: Workspace, scratch: Path, name: str) -> list[str]:
     patterns, answer, matches = scratch / "spellings", scratch / "answer", scratch / "matches"
     # The driver prints an Xid by number, never by its symbol.
     patterns.write_text("\n".join(["NVRM: Xid", *sorted(spellings)]), encoding="utf-8")
-    # Read once, so that neither program pays for the disk.
-    _count_lines(log)
     ours: list[Cost] = []
     theirs = []
     while len(ours) < _RUNS and sum(cost.seconds for cost in ours) < _SECONDS:
+        read_once(log)
         ours.append(workspace.shipped.run("diagnose", "--json", log, output=answer))
         if shutil.which("rg"):
             command = ["rg", "--no-config", "-i", "-F", "-f", patterns, log]

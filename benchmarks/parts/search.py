@@ -9,7 +9,7 @@ from benchmarks.peers import datasette, meilisearch, postgres
 from benchmarks.peers.engine import Answer, Engine, gpukb
 from benchmarks.processes import NotInstalled
 from benchmarks.report import duration, progress, ratio, table, verdict
-from benchmarks.workspace import Dataset, Workspace
+from benchmarks.workspace import Dataset, Workspace, read_once
 
 _PEERS = {"Datasette": datasette, "PostgreSQL": postgres, "Meilisearch": meilisearch}
 # A peer sits out the rest of a kind once it has had this many queries and seconds.
@@ -36,7 +36,10 @@ def _compare(dataset: Dataset) -> None:
         peers = list(engines)
         engines["gpukb"] = gpukb(stack.enter_context(dataset.store().serving()))
         progress(f"searching {dataset.size:,} cases")
-        answers = {kind: _interleaved(engines, queries) for kind, queries in kinds.items()}
+        answers = {}
+        for kind, queries in kinds.items():
+            read_once(*(path for path in dataset.folder.iterdir() if path.suffix != ".jsonl"))
+            answers[kind] = _interleaved(engines, queries)
 
     ours = [_median(found["gpukb"]) for found in answers.values()]
     columns = [

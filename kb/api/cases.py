@@ -1,11 +1,13 @@
 from typing import Any
 
+import orjson
 from django.db import transaction
-from django.http import HttpResponse, HttpResponsePermanentRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
+from xxhash import xxh3_128_hexdigest
 
 from kb.accounts.actors import Actor, Role
 from kb.api import shapes
@@ -20,6 +22,15 @@ from kb.search.parameters import parse_parameters
 from kb.search.results import search_cases
 
 _STORED_OR_PROPOSED = shapes.responses(Case) | {202: shapes.Draft}
+
+
+def search_response(request: HttpRequest, actor: Actor) -> HttpResponse:
+    answer = search_cases(actor.audience, parse_parameters(request.GET.lists()))
+    for name in ("next", "previous"):
+        answer[name] = answer[name] and f"{request.scheme}://{request.get_host()}{request.path}{answer[name]}"
+    body = orjson.dumps(answer)
+    # Django would tag it with an MD5, which is ten times slower.
+    return HttpResponse(body, "application/json", headers={"ETag": f'"{xxh3_128_hexdigest(body)}"'})
 
 
 def case_response(document: Document, status: int = 200) -> Response:
@@ -37,15 +48,9 @@ class Cases(APIView):
     @extend_schema(
         operation_id="cases_search", parameters=shapes.SEARCH_PARAMETERS, responses=shapes.responses(shapes.CaseResults)
     )
-    def get(self, request: Request) -> Response:
+    def get(self, request: Request) -> HttpResponse:
         """Search cases. Values of one parameter combine with OR, and different parameters with AND."""
-        answer = search_cases(actor_of(request).audience, parse_parameters(request.query_params.lists()))
-        links = {
-            name: request.build_absolute_uri(request.path) + answer[name]
-            for name in ("next", "previous")
-            if answer[name]
-        }
-        return Response(answer | links)
+        return search_response(request._request, actor_of(request))
 
     @extend_schema(request=Case, responses=shapes.responses(Case, 201) | {202: shapes.Draft})
     def post(self, request: Request) -> Response:

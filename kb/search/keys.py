@@ -28,6 +28,8 @@ FACETS = {
 }
 ENVIRONMENT_FIELDS = ("gpu", "driver", "architecture", "vendor", "cuda", "os", "software")
 CASE_FIELDS = ("error", "cause", "kind", "evidence", "status")
+# The order of cases where no text decides it.
+RANKS = [f"{likelihood} {grade}" for likelihood in ("usual", "", "rare") for grade in vocabulary.EVIDENCE]
 _VERSION_DEPTH = 4
 _LABELS = {
     "cause": vocabulary.CAUSES,
@@ -72,7 +74,7 @@ def is_countable(key: Key) -> bool:
 def case_keys(case: dict[str, Any]) -> Iterator[Key]:
     yield from (Key("error", error, error) for error in case["errors"])
     yield from (Key(field, case[field], case[field]) for field in CASE_FIELDS[1:] if case[field])
-    yield Key("likelihood", case["likelihood"] or "")
+    yield Key("rank", f"{case['likelihood'] or ''} {case['evidence']}")
     if case["versions"]:
         yield Key("versions", orjson.dumps(case["versions"]).decode())
 

@@ -10,7 +10,7 @@ from tantivy import Occur, Query
 from kb.search.bitmaps import Bitmaps
 from kb.search.index import View
 from kb.search.keys import lookup_value
-from kb.search.mentions import mention_field, mentions_of
+from kb.search.mentions import mention_field
 from kb.search.query import Term
 from kb.search.text import all_numbers, numbers_query, ranked_numbers, stems_query, tags_query
 
@@ -66,8 +66,7 @@ class TextMatch:
         found = bitmaps.having(term.kind, _held(term))
         if term.also_text:
             return found | self._with_text(term)
-        phrases = [phrase for value in term.values for phrase in mentions_of(term.kind, value)]
-        return found | bitmaps.having(mention_field(term.kind), phrases)
+        return found | bitmaps.having(mention_field(term.kind), _held(term))
 
     def _with_text(self, term: Term) -> BitMap:
         searcher = self._view.searcher

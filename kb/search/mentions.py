@@ -5,44 +5,44 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from kb.catalog.errors import all_errors, error_label, families, get_error
+from kb.catalog.errors import all_errors, error_label, families
 from kb.catalog.gpus import all_gpus
-from kb.search.keys import Key
+from kb.search.keys import Key, lookup_value
 from kb.search.text import STEMS
+
+_NUMBER = "#"
 
 
 def mention_field(kind: str) -> str:
     return f"mentioned {kind}"
 
 
-def mentions_of(kind: str, value: str) -> list[str]:
-    """The phrases, as stems, that mention an error or a GPU."""
-    error = get_error(value) if kind == "error" else None
-    spellings = [error_label(value), f"error {error['key']}", *error["symbols"]] if error else [value]
-    return [" ".join(STEMS.analyze(spelling)) for spelling in spellings]
-
-
 def mention_keys(case: dict[str, Any]) -> Iterator[Key]:
     for kind in [kind for kind, given in (("error", case["errors"]), ("gpu", case["environments"])) if not given]:
-        stems = STEMS.analyze(f"{case['title']}\n{case['symptom']}\n{case['log']}")
-        form, known = _form(stems), _forms(kind)
-        for start, opening in enumerate(form):
-            for length, forms in known[opening].items() if opening in known else ():
-                if form[start : start + length] in forms:
-                    yield Key(mention_field(kind), " ".join(stems[start : start + length]))
-
-
-def _form(stems: list[str]) -> tuple[str, ...]:
-    """Any number will do, since new drivers add errors that the catalogue lacks."""
-    return tuple(["#" if stem.isdigit() else stem for stem in stems])
+        stems, phrases = STEMS.analyze(f"{case['title']}\n{case['symptom']}\n{case['log']}"), _phrases(kind)
+        for start, opening in enumerate(stems):
+            for length, named in phrases[opening].items() if opening in phrases else ():
+                end = start + length
+                found = named.get(tuple(stems[start:end]), [])
+                if end < len(stems) and stems[end].isdigit():
+                    found = [*found, *(family + stems[end] for family in named.get((*stems[start:end], _NUMBER), ()))]
+                yield from (Key(mention_field(kind), lookup_value(kind, value)) for value in found)
 
 
 @cache
-def _forms(kind: str) -> dict[str, dict[int, set[tuple[str, ...]]]]:
-    """By their first word and their length."""
-    values = [*all_errors(), *(f"{family}:1" for family in families())] if kind == "error" else list(all_gpus())
-    forms: dict[str, dict[int, set[tuple[str, ...]]]] = defaultdict(dict)
-    for value in values:
-        for form in filter(None, (_form(phrase.split()) for phrase in mentions_of(kind, value))):
-            forms[form[0]].setdefault(len(form), set()).add(form)
-    return dict(forms)
+def _phrases(kind: str) -> dict[str, dict[int, dict[tuple[str, ...], list[str]]]]:
+    """What each phrase names, filed by its first word and its length."""
+    phrases: dict[str, dict[int, dict[tuple[str, ...], list[str]]]] = defaultdict(dict)
+    for value, spelling, *number in _error_spellings() if kind == "error" else ((name, name) for name in all_gpus()):
+        if stems := STEMS.analyze(spelling):
+            phrases[stems[0]].setdefault(len(stems), {}).setdefault((*stems, *number), []).append(value)
+    return dict(phrases)
+
+
+def _error_spellings() -> Iterator[tuple[str, ...]]:
+    for error_id, error in all_errors().items():
+        for spelling in {error_label(error_id), f"error {error['key']}", *error["symbols"]}:
+            yield error_id, spelling
+    # New drivers add numbers that the catalogue lacks.
+    for family, entry in families().items():
+        yield f"{family}:", entry["name"], _NUMBER

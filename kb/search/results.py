@@ -1,7 +1,7 @@
 """A search: text and filters in; a page of cases, the total and every facet's counts out."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 from urllib.parse import urlencode
@@ -17,7 +17,7 @@ from kb.catalog.ranges import standing
 from kb.search.bitmaps import SORT_KEYS, Bitmaps
 from kb.search.guides import guides_for
 from kb.search.index import View, with_view
-from kb.search.keys import FACETS
+from kb.search.keys import FACETS, RANKS
 from kb.search.matching import Hints, TextMatch
 from kb.search.parameters import MAX_DEPTH, Parameters
 from kb.search.query import Term, read_query
@@ -41,15 +41,16 @@ def select_cases(audience: Audience, parameters: Parameters) -> tuple[BitMap, Cu
     return with_view(audience, lambda view: (_select(view, parameters)[2].cases, view.cursor))
 
 
-def by_evidence(bitmaps: Bitmaps, cases: BitMap) -> Iterator[int]:
-    for grade in vocabulary.EVIDENCE:
-        graded = cases & bitmaps.having("evidence", [grade])
-        yield from map(graded.__getitem__, reversed(range(len(graded))))
-
-
 def likeliest_first(bitmaps: Bitmaps, cases: BitMap) -> Iterator[int]:
-    for likelihood in ("usual", "", "rare"):
-        yield from by_evidence(bitmaps, cases & bitmaps.having("likelihood", [likelihood]))
+    return _in_groups(bitmaps.table("rank"), RANKS, cases)
+
+
+def _in_groups(table: dict[str, BitMap], order: Iterable[str], cases: BitMap) -> Iterator[int]:
+    """The newest first within each group."""
+    for group in filter(None, map(table.get, order)):
+        if cases.intersect(group):
+            found = cases & group
+            yield from map(found.__getitem__, reversed(range(len(found))))
 
 
 def _select(view: View, parameters: Parameters) -> tuple[list[Term], TextMatch, Selection]:
@@ -115,7 +116,7 @@ def _ordered(
         keys = bitmaps.shelf[SORT_KEYS]
         return iter(heapq.nlargest(wanted, list(cases)[::-1], key=lambda number: keys[number][1]))
     if sort == "evidence":
-        return by_evidence(bitmaps, cases)
+        return _in_groups(bitmaps.table("evidence"), vocabulary.EVIDENCE, cases)
     best = match.best(cases, wanted, hints) if match.is_ranked else []
     return chain(best, likeliest_first(bitmaps, cases - BitMap(best) if best else cases))
 
