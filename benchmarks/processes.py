@@ -13,11 +13,11 @@ from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import Any, NamedTuple
 
 HOST = "127.0.0.1"
-# Without the caller's own settings, so that no benchmark can touch a real store.
+# Without the caller's own settings, so that no benchmark can touch a real store, and with bytecode, as when installed.
 ENVIRONMENT = {
     name: value
     for name, value in os.environ.items()
-    if not name.startswith(("GPUKB_", "DJANGO_", "DATABASE_URL", "MEILI_", "PG", "GRANIAN_"))
+    if not name.startswith(("GPUKB_", "DJANGO_", "DATABASE_URL", "MEILI_", "PG", "GRANIAN_", "PYTHONDONTWRITEBYTECODE"))
 } | {"PYTHONPATH": str(Path(__file__).parents[1])}
 
 

@@ -1,5 +1,7 @@
 """Seeded synthetic logs, in which times, ranks, addresses and figures differ from line to line."""
 
+import json
+from base64 import b32encode
 from pathlib import Path
 from random import Random
 
@@ -14,6 +16,8 @@ _ORDINARY = (
     "INFO checkpoint.py:203 saved model state to /scratch/run/step-{0} after {2} ms",
     "WARNING scheduler.py:131 request {0:x} waited {1} ms in a queue of {2}",
 )
+
+_VOWELS = str.maketrans("234567", "aeiouy")
 
 
 def ordinary_line(random: Random) -> str:
@@ -43,7 +47,8 @@ def short_log(random: Random, case: Json) -> str:
     return "".join(_stamped(random, start + 40 * place, line) for place, line in enumerate(lines))
 
 
-def write_large_log(path: Path, library: Library, megabytes: int, error_share: float) -> None:
+def write_large_log(path: Path, library: Library, megabytes: int, error_share: float, style: str) -> None:
+    """`repetitive` as a training run is, `varied` so that no two lines are alike, or repetitive in Docker's `json`."""
     random, errors = Random(2), Zipf((library.values["error"][:12], 1))
     written = milliseconds = 0
     with path.open("w", encoding="utf-8") as file:
@@ -51,4 +56,9 @@ def write_large_log(path: Path, library: Library, megabytes: int, error_share: f
             milliseconds += 1 + random.getrandbits(3)
             is_error = random.random() < error_share
             line = error_line(random, errors.draw(random)[0]) if is_error else ordinary_line(random)
-            written += file.write(_stamped(random, milliseconds, line))
+            if style == "varied" and not is_error:
+                line += f" path=/data/{b32encode(random.randbytes(10)).decode().translate(_VOWELS)}"
+            line = _stamped(random, milliseconds, line)
+            if style == "json":
+                line = json.dumps({"log": line[24:], "stream": "stderr", "time": f"{line[:10]}T{line[11:23]}Z"}) + "\n"
+            written += file.write(line)

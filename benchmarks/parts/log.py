@@ -13,8 +13,13 @@ from benchmarks.report import duration, ratio, table, verdict
 from benchmarks.workspace import Workspace, kept, read_once
 from kb.catalog.errors import all_errors
 
-# The share of lines that are errors, and the target.
-_LOGS = {"sparse": (1e-5, 2), "dense": (0.5, 1)}
+# The share of lines that are errors, the log's style, and the target.
+_LOGS = {
+    "sparse": (1e-5, "repetitive", 2),
+    "dense": (0.5, "repetitive", 1),
+    "sparse-varied": (1e-5, "varied", 2),
+    "sparse-json": (1e-5, "json", 2),
+}
 _RUNS, _SECONDS = 3, 30
 
 
@@ -22,13 +27,13 @@ def run(workspace: Workspace) -> None:
     workspace.shipped.prepare()
     with workspace.scratch() as scratch:
         rows = [[name, *_measure(workspace, scratch, name)] for name in _LOGS]
-    headings = ["Errors", "gpukb", "Peak memory", "Errors counted", "rg", "Lines matched", "Ratio"]
+    headings = ["Log", "gpukb", "Peak memory", "Errors counted", "rg", "Lines matched", "Ratio"]
     table(f"Diagnosing a log of {workspace.log_megabytes:,} MB, with the shipped cases", headings, rows)
 
 
 def _measure(workspace: Workspace, scratch: Path, name: str) -> list[str]:
-    (share, target), size = _LOGS[name], workspace.log_megabytes
-    write = partial(write_large_log, library=workspace.library, megabytes=size, error_share=share)
+    (share, style, target), size = _LOGS[name], workspace.log_megabytes
+    write = partial(write_large_log, library=workspace.library, megabytes=size, error_share=share, style=style)
     log = kept(workspace.folder / f"{name}-{size}.log", write)
     spellings = {text for error in all_errors().values() for text in (*error["symbols"], *error["messages"])}
     patterns, answer, matches = scratch / "spellings", scratch / "answer", scratch / "matches"

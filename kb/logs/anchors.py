@@ -6,6 +6,7 @@ Both anchors and logs are first squeezed to lower-case letters and digits, which
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ def phrase_anchor(phrase: str) -> bytes:
     return squeeze(phrase.encode(errors="replace")).replace(b"\n", b"") or EVERY_LINE
 
 
+@lru_cache(maxsize=4096)
 def signature_anchors(signature: str) -> Strings:
     return pattern_anchors(signature[1:-1]) if is_pattern(signature) else frozenset([phrase_anchor(signature)])
 

@@ -16,7 +16,7 @@ import webencodings
 from kb.logs.cleaning import ROW_BREAK, clean
 from kb.logs.report import LogTooLarge, UnreadableLog
 
-BLOCK_SIZE = 2**18
+BLOCK_SIZE = 2**19
 MOST_LIMITED_SECONDS = 20  # of processor time, where the size is limited too
 _OVERLAP = 300  # repeated where an endless line is cut, so that a message across the cut is seen
 _OTHER_ARCHIVES = {b"PK\x03\x04": "zip", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bzip2"}
@@ -102,16 +102,20 @@ def split_rows(data: bytes) -> list[bytes]:
 
 
 def _count_lines(data: bytes) -> int:
-    """Three times as fast as `bytes.count`."""
-    return len(data) - len(data.replace(b"\n", b""))
+    if len(data) < BLOCK_SIZE // 2:
+        return data.count(b"\n")
+    import numpy  # ten times as fast, but slow to import
+
+    return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n")))
 
 
 def read_blocks(file: str | None, stream: BinaryIO, meter: Meter) -> Iterator[Block]:
     number, rest = 1, b""
     for text in webencodings.iter_decode(_chunks(file, stream, meter), "utf-8")[0]:
         data = rest + text.encode()
-        end = data.rfind(b"\n") + 1
-        if end:
+        if len(data) < BLOCK_SIZE // 4:  # so a short log is one block, however it ends
+            rest = data
+        elif end := data.rfind(b"\n") + 1:
             block = Block(file, number, clean(data[:end]))
             number, rest = number + _count_lines(block.data), data[end:]
             yield block
@@ -122,8 +126,10 @@ def read_blocks(file: str | None, stream: BinaryIO, meter: Meter) -> Iterator[Bl
         else:
             rest = data
     if rest:
-        yield Block(file, number, clean(rest + b"\n"))
-    meter.lines += number - 1 + bool(rest)
+        block = Block(file, number, clean(rest.removesuffix(b"\n") + b"\n"))
+        number += _count_lines(block.data)
+        yield block
+    meter.lines += number - 1
 
 
 def _chunks(file: str | None, stream: BinaryIO, meter: Meter) -> Iterator[bytes]:

@@ -1,210 +1,165 @@
-"""Reads a long log once for each kind of row, instead of once for each row.
+"""Reads a flood of errors once for each kind of row, and only counts the repeats."""
 
-Rows have the same shape when they differ only in digits, hexadecimal ones included. Within a shape, only the digits
-that say which error, device or rank it is make another kind; times, addresses and counters do not.
-"""
-
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import compress, pairwise
-from operator import itemgetter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from kb.logs.blocks import Block, split_rows
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.logs.blocks import Block
 from kb.logs.cleaning import printable
+from kb.logs.hashing import HEAD, Numbers, Survey, survey
 from kb.logs.incidents import Fault
-from kb.logs.prefixes import Stamp, host_of, stamp_of
-from kb.logs.rows import LONGEST_ROW, Row, regex
+from kb.logs.kinds import Kinds
+from kb.logs.prefixes import Stamp, stamp_of
+from kb.logs.rows import LONGEST_ROW, Row
 from kb.logs.scanner import Scanner
 from kb.logs.timeline import Timeline, is_on_timeline
 
-_SHAPE = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
-_TELLING_DIGITS = (
-    r"(?:xid|err(?:or)?|failure|failed|returned|code|status|result|signal|exception|rank|gpu|cuda|device|tp|seqnum|work"
-    r"|version|nvidia-smi|sm_|gfx|[rg]tx|size|nranks)(?:_t)?\W{0,4}(?P<number>0x[0-9a-f]{1,8}\b|[0-9][\d.]*)"
-    r"|\): \d+|\(-?\d{1,4}[) ]|(?<![\w.:-])-\d+\b(?!\.)|^ *\d+: |,\d+\]<|(?-i:\b[A-Z]{1,2}\d{2,3}\b)"
-    r"|\b[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\b|\b(?:0x)?(?:c000|887a)[0-9a-f]{4}\b|(?:  :|\|) +\d+(?: \||$)"
-)
-_MOST_KINDS = 20_000
-_MOST_SHAPE_BYTES = 2**23
-
-
-@dataclass(eq=False)
-class _Shape:
-    kind_of: Callable[[bytes], Any]
-    is_dated: bool
-    is_timed: bool  # a fault in a system log, where a pause ends the incident
-    is_boot: bool
-    counts: Counter[Any] = field(default_factory=Counter)
-    last_rows: dict[Any, bytes] = field(default_factory=dict)
-    faults: dict[Any, list[Fault]] = field(default_factory=dict)
+# Traits of a form. A timed one is a fault in a system log, where a pause ends the incident.
+_KNOWN, _DATED, _TIMED, _BOOT = 1, 2, 4, 8
 
 
 @dataclass
-class _Batch:
-    """Some rows of a block. Everything here that touches each row runs in C."""
+class Batch:
+    """The rows of a block that hold an anchor."""
 
     block: Block
-    indexes: Sequence[int]
-    rows: list[bytes]
-    shapes: list[bytes]
+    survey: Survey
+    indexes: Numbers  # in the block
+    positions: Numbers  # in the survey, which may cover only some rows of the block
+    forms: Numbers
 
-    @cached_property
-    def by_shape(self) -> dict[bytes, list[bytes]]:
-        groups: dict[bytes, list[bytes]] = defaultdict(list)
-        deque(map(list.append, map(groups.__getitem__, self.shapes), self.rows), maxlen=0)
-        return groups
+    def part(self, start: int, end: int) -> "Batch":
+        return Batch(self.block, self.survey, self.indexes[start:end], self.positions[start:end], self.forms[start:end])
 
-    @cached_property
-    def first_index(self) -> dict[bytes, int]:
-        return dict(zip(reversed(self.rows), reversed(self.indexes), strict=True))
-
-    def part(self, start: int, end: int) -> "_Batch":
-        return _Batch(self.block, self.indexes[start:end], self.rows[start:end], self.shapes[start:end])
-
-    def positions(self, shapes: set[bytes]) -> list[int]:
-        return list(compress(range(len(self.shapes)), map(shapes.__contains__, self.shapes))) if shapes else []
-
-    def end_stamps(self, shapes: set[bytes]) -> tuple[Stamp | None, Stamp | None]:
-        """The times of the first and the last row that have one of these shapes."""
-        if not shapes:
-            return None, None
-        first = compress(self.rows, map(shapes.__contains__, self.shapes))
-        last = compress(reversed(self.rows), map(shapes.__contains__, reversed(self.shapes)))
-        return _stamp(next(first)), _stamp(next(last))
+    def stamp(self, place: int) -> Stamp | None:
+        return _stamp(self.survey.rows(self.positions[place : place + 1])[0])
 
 
 class Floods:
     def __init__(self, scanner: Scanner, timeline: Timeline, take: Callable[[Row], list[Fault]]) -> None:
         self._scanner, self._timeline, self._take = scanner, timeline, take
-        self._shapes: dict[bytes, _Shape | None] = {}  # None where the shape holds no anchor
-        self._counting: set[_Shape] = set()
-        self._shape_bytes = self._kinds = 0
         self._was_too_old = False
+        self._earlier_effort = 0
+        self._faults: dict[int, list[Fault]] = {}  # by kind
+        self._read_ahead: dict[int, list[Row]] = {}  # by index in the present block
+        self._start_afresh()
 
-    def read(self, block: Block, indexes: list[int] | None) -> int:
-        """Reads these rows, or all that hold an anchor, and returns how many that was."""
-        if self._kinds > _MOST_KINDS or self._shape_bytes > _MOST_SHAPE_BYTES:
+    @property
+    def effort(self) -> int:
+        return self._earlier_effort + self._kinds.effort
+
+    def batch(self, block: Block, indexes: list[int] | None) -> Batch:
+        """Out of these rows, or out of all."""
+        if self._kinds.is_full:
             self.settle()
-            self._shapes, self._shape_bytes = {}, 0
-        rows = block.rows if indexes is None else [block.rows[index] for index in indexes]
-        shapes = split_rows((block.flat if indexes is None else b"".join(rows)).translate(_SHAPE))
-        batch = _Batch(block, range(len(rows)) if indexes is None else indexes, rows, shapes)
-        self._learn_shapes(batch)
-        endings = set(self._incident_endings(batch))
-        cuts = sorted({0, *endings, *self._crossings_of_since(batch), len(rows)})
+            self._earlier_effort = self.effort
+            self._start_afresh()
+        surveyed = survey(block.flat if indexes is None else b"".join([block.rows[index] for index in indexes]))
+        positions, forms = self._kinds.anchored(surveyed)
+        return Batch(block, surveyed, positions if indexes is None else np.take(indexes, positions), positions, forms)
+
+    def read(self, batch: Batch) -> None:
+        if not len(batch.forms):
+            return
+        traits = self._traits_of(batch)
+        endings = set(self._incident_endings(batch, traits))
+        cuts = sorted({0, *endings, *self._crossings_of_since(batch, traits), len(traits)})
         for start, end in pairwise(cuts):
             if start or start in endings:
                 self.settle()
             if start in endings:
                 self._timeline.close_incident()
-            self._count(batch if len(cuts) == 2 else batch.part(start, end))
-        return sum(len(group) for shape, group in batch.by_shape.items() if self._shapes[shape])
+            self._count(batch.part(start, end), traits[start:end])
 
     def settle(self) -> None:
         """Adds the repeats that were only counted to their faults."""
-        for shape in self._counting:
-            for kind, faults in shape.faults.items():
-                for fault in faults if shape.counts[kind] > 1 else ():
-                    fault.repeat(shape.counts[kind] - 1, [_stamp(shape.last_rows.get(kind, b""))])
-            shape.counts, shape.last_rows, shape.faults = Counter(), {}, {}
-        self._counting, self._kinds = set(), 0
+        for kind, faults in self._faults.items():
+            if faults and (repeats := int(self._counts[kind]) - 1):
+                last = _stamp(self._last_heads[kind])
+                for fault in faults:
+                    fault.repeat(repeats, [last])
+        self._counts[list(self._faults)] = 0
+        self._faults = {}
 
-    def _learn_shapes(self, batch: _Batch) -> None:
-        unknown = [shape for shape in batch.by_shape if shape not in self._shapes]
-        samples = [batch.by_shape[shape][0] for shape in unknown]
-        self._shapes.update(dict.fromkeys(unknown))
-        self._shape_bytes += sum(map(len, unknown)) + 100 * len(unknown)
-        for position in self._scanner.rows_to_read(b"".join(samples), bulk=True):
-            rows = list(self._scanner.read(batch.block, batch.first_index[samples[position]]))
+    def _start_afresh(self) -> None:
+        self._kinds = Kinds(self._scanner)
+        self._traits = np.zeros(0, np.uint8)  # by form
+        self._counts, self._last_heads = np.zeros(0, np.intp), np.zeros(0, HEAD)  # by kind
+
+    def _traits_of(self, batch: Batch) -> NDArray[np.uint8]:
+        self._traits, self._read_ahead = _with_room(self._traits, batch.forms), {}
+        for form, place in _firsts(batch.forms, self._traits.take(batch.forms) == 0):
+            rows = self._read_ahead[batch.indexes[place]] = self._read(batch, place)
             is_timed, is_boot = any(map(is_on_timeline, rows)), any(row.is_boot for row in rows)
-            self._shapes[unknown[position]] = _Shape(
-                _kind_getter(samples[position]), bool(_stamp(samples[position])), is_timed, is_boot
-            )
-            self._shape_bytes += 1000
+            self._traits[form] = _KNOWN | _DATED * bool(batch.stamp(place)) | _TIMED * is_timed | _BOOT * is_boot
+        return np.take(self._traits, batch.forms)
 
-    def _having(self, batch: _Batch, test: Callable[[_Shape], bool]) -> set[bytes]:
-        return {key for key in batch.by_shape if (shape := self._shapes[key]) and test(shape)}
+    def _read(self, batch: Batch, place: int) -> list[Row]:
+        return list(self._scanner.read(batch.block, int(batch.indexes[place])))
 
-    def _incident_endings(self, batch: _Batch) -> Iterator[int]:
-        yield from batch.positions(self._having(batch, lambda shape: shape.is_boot))
-        timed = self._having(batch, lambda shape: shape.is_timed)
-        first, last = batch.end_stamps(timed)
-        if self._timeline.is_after_pause(first):
-            yield batch.positions(timed)[0]
-        if self._timeline.separates(first, last):
-            yield from _changes(batch, batch.positions(timed), self._timeline.separates)
+    def _incident_endings(self, batch: Batch, traits: NDArray[np.uint8]) -> Iterator[int]:
+        yield from _having(traits, _BOOT).tolist()
+        if len(timed := _having(traits, _TIMED)):
+            if self._timeline.is_after_pause(batch.stamp(timed[0])):
+                yield int(timed[0])
+            yield from _changes(batch, timed, self._timeline.separates)
 
-    def _crossings_of_since(self, batch: _Batch) -> Iterator[int]:
-        def crosses(earlier: Stamp | None, later: Stamp | None) -> bool:
-            return self._timeline.is_too_old(earlier) != self._timeline.is_too_old(later)
+    def _crossings_of_since(self, batch: Batch, traits: NDArray[np.uint8]) -> Iterator[int]:
+        is_too_old = self._timeline.is_too_old
+        if self._timeline.has_since and len(dated := _having(traits, _DATED)):
+            if is_too_old(batch.stamp(dated[0])) != self._was_too_old:
+                self.settle()
+            self._was_too_old = is_too_old(batch.stamp(dated[-1]))
+            yield from _changes(batch, dated, lambda earlier, later: is_too_old(earlier) != is_too_old(later))
 
-        if not self._timeline.has_since:
-            return
-        dated = self._having(batch, lambda shape: shape.is_dated)
-        first, last = batch.end_stamps(dated)
-        if dated and self._timeline.is_too_old(first) != self._was_too_old:
-            self.settle()
-        if dated:
-            self._was_too_old = self._timeline.is_too_old(last)
-            yield from _changes(batch, batch.positions(dated), crosses) if crosses(first, last) else ()
-
-    def _count(self, batch: _Batch) -> None:
-        new: list[tuple[int, _Shape, Any]] = []
-        for key, rows in batch.by_shape.items():
-            if shape := self._shapes[key]:
-                kinds = list(map(shape.kind_of, rows))
-                shape.counts.update(kinds)
-                if shape.is_dated:
-                    shape.last_rows.update(zip(kinds, rows, strict=True))
-                if len(shape.counts) > len(shape.faults):
-                    self._counting.add(shape)
-                    firsts = dict(zip(reversed(kinds), reversed(rows), strict=True))
-                    new += [
-                        (batch.first_index[row], shape, kind)
-                        for kind, row in firsts.items()
-                        if kind not in shape.faults
-                    ]
-        self._kinds += len(new)
-        for index, shape, kind in sorted(new, key=itemgetter(0)):
-            shape.faults[kind] = [fault for row in self._scanner.read(batch.block, index) for fault in self._take(row)]
-        if last := batch.end_stamps(self._having(batch, lambda shape: shape.is_timed))[1]:
+    def _count(self, batch: Batch, traits: NDArray[np.uint8]) -> None:
+        kinds = self._kinds.of(batch.survey, batch.positions, batch.forms)
+        self._counts, self._last_heads = _with_room(self._counts, kinds), _with_room(self._last_heads, kinds)
+        for kind, place in _firsts(kinds, self._counts.take(kinds) == 0):
+            rows = self._read_ahead.get(batch.indexes[place]) or self._read(batch, place)
+            self._faults[kind] = [fault for row in rows for fault in self._take(row)]
+        np.add.at(self._counts, kinds, 1)
+        lasts = np.empty(len(self._counts), np.intp)
+        lasts[kinds] = batch.positions  # of a repeated index, the last value stays
+        places = (lasts.take(kinds) == batch.positions).nonzero()[0]
+        self._last_heads[kinds.take(places)] = batch.survey.heads(batch.positions.take(places))
+        if len(timed := _having(traits, _TIMED)) and (last := batch.stamp(timed[-1])):
             self._timeline.extend_to(last)
 
 
-def _changes(
-    batch: _Batch, positions: list[int], differ: Callable[[Stamp | None, Stamp | None], bool]
-) -> Iterator[int]:
-    """The positions whose time differs so from the one before, found by halving."""
+def _with_room(table: NDArray[Any], indexes: Numbers) -> Any:
+    highest = indexes.max()
+    return table if highest < len(table) else np.concatenate([table, np.zeros(highest + 1, table.dtype)])
 
-    def between(low: int, high: int, earlier: Stamp | None, later: Stamp | None) -> Iterator[int]:
-        if high > low and differ(earlier, later):
+
+def _having(traits: NDArray[np.uint8], trait: int) -> Numbers:
+    return np.flatnonzero(traits & trait != 0)
+
+
+def _firsts(kinds: Numbers, among: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
+    """Each kind with the place of its first row, in the log's order."""
+    firsts: dict[int, int] = {}
+    places = among.nonzero()[0]
+    for kind, place in zip(kinds.take(places).tolist(), places.tolist(), strict=True):
+        firsts.setdefault(kind, place)
+    return iter(firsts.items())
+
+
+def _changes(batch: Batch, places: Numbers, differ: Callable[[Stamp | None, Stamp | None], bool]) -> Iterator[int]:
+    """The places whose time differs so from the one before, found by halving."""
+    pending = [(0, len(places) - 1)]
+    while pending:
+        low, high = pending.pop()
+        if high > low and differ(batch.stamp(places[low]), batch.stamp(places[high])):
             if high == low + 1:
-                yield positions[high]
-                return
-            middle = (low + high) // 2
-            stamp = _stamp(batch.rows[positions[middle]])
-            yield from between(low, middle, earlier, stamp)
-            yield from between(middle, high, stamp, later)
-
-    return between(0, len(positions) - 1, _stamp(batch.rows[positions[0]]), _stamp(batch.rows[positions[-1]]))
+                yield int(places[high])
+            else:
+                pending += [(low, (low + high) // 2), ((low + high) // 2, high)]
 
 
-def _kind_getter(sample: bytes) -> Callable[[bytes], Any]:
-    text = sample.decode("latin-1")  # keeps the offsets of the bytes
-    spans = [match.span("number" if match["number"] else 0) for match in regex(_TELLING_DIGITS).finditer(text)]
-    if host := host_of(text[:LONGEST_ROW]):
-        spans.append((text.index(host), text.index(host) + len(host)))
-    parts: list[slice] = []
-    for start, end in sorted(spans):
-        # Each part costs time in every row, so those with only words between them become one.
-        if parts and not regex(r"\d").search(text, parts[-1].stop, start):
-            start = parts.pop().start
-        parts.append(slice(start, end))
-    return itemgetter(*parts) if parts else len
-
-
-def _stamp(row: bytes) -> Stamp | None:
-    return stamp_of(printable(row[:LONGEST_ROW]))
+def _stamp(head: bytes) -> Stamp | None:
+    return stamp_of(printable(head[:LONGEST_ROW].partition(b"\n")[0]))

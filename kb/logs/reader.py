@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
-from itertools import chain, islice, pairwise
-from typing import BinaryIO
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, BinaryIO
 
 from kb.logs.blocks import Block, Meter, read_blocks
 from kb.logs.facts import Facts
-from kb.logs.floods import Floods
 from kb.logs.incidents import Fault
 from kb.logs.report import LogTooLarge, Report, UnreadableLog
 from kb.logs.rows import Row
@@ -16,14 +16,18 @@ from kb.logs.scanner import Scanner, Signatures, scanner_for
 from kb.logs.summary import summarise
 from kb.logs.timeline import Timeline
 
+if TYPE_CHECKING:
+    from kb.logs.floods import Floods
+
 __all__ = ["LogTooLarge", "UnreadableLog", "read_logs"]
 
 ROWS_READ_SINGLY = 500  # after this many, repeats are folded
-_DENSE_BYTES_PER_ROW = 1500  # with a row to read this often, folding every row is quicker than searching first
+_DENSE_BYTES_PER_ROW = 1500  # with a row to read this often, surveying every row is quicker than searching first
+# It is quicker too while the log repeats itself. Finding out may cost this effort, and then one for so many bytes.
+_FIRST_EFFORT, _BYTES_PER_EFFORT = 40_000, 10_000
 _FEW_FILES = 8
 _THREADS = 2
-_BLOCKS_WITHOUT_THREADS = 4
-_BLOCKS_AHEAD = 16
+_BLOCKS_AHEAD = 8
 _GPU_WORDS = (
     b"cuda",
     b"gpu",
@@ -38,7 +42,6 @@ _GPU_WORDS = (
     b"tensorrt",
     b"radeon",
 )
-_BLOCKS_SEARCHED_FOR_GPU_WORDS = 4
 _NOT_ABOUT_GPUS = ("signal:", "ntstatus:", "mpi:", "ibv:")
 
 
@@ -65,7 +68,7 @@ class _Reading:
         self._meter = meter
         self._signatures, self._timeline, self._facts = signatures, Timeline(since), Facts()
         self._scanner: Scanner
-        self._floods: Floods
+        self._floods: Floods | None = None
         self._files: dict[str | None, int] = {}
         self._rows_read = 0
         self._is_dense = self._mentions_gpus = self._has_full_scanner = False
@@ -78,15 +81,21 @@ class _Reading:
         is_whole = not first.following and len(self._files) <= _FEW_FILES
         if is_whole or not self._has_full_scanner:
             self._scanner = scanner_for(self._signatures, first.flat if is_whole else None)
-            self._floods = Floods(self._scanner, self._timeline, self._take)
+            self._floods = None
             self._has_full_scanner = not is_whole
         self._is_dense, self._rows_read = False, 0
-        for count, (block, indexes) in enumerate(self._searched(chain([first], blocks))):
-            if count < _BLOCKS_SEARCHED_FOR_GPU_WORDS or not block.following:
+        searched = (
+            self._searched(chain([first], blocks))
+            if first.following
+            else [(first, self._scanner.rows_to_read(first.flat))]
+        )
+        for count, (block, found) in enumerate(searched):
+            if not count or not block.following:
                 self._mentions_gpus = self._mentions_gpus or any(map(block.data.lower().__contains__, _GPU_WORDS))
-            self._read_block(block, indexes)
+            self._read_block(block, found)
             block.previous = block.following = None  # or the whole chain would stay in memory
-        self._floods.settle()
+        if self._floods:
+            self._floods.settle()
         self._timeline.close_file()
 
     def report(self) -> Report:
@@ -96,16 +105,25 @@ class _Reading:
         report.gpu_context = self._mentions_gpus or has_gpu_error or bool(names_gpus)
         return report
 
-    def _read_block(self, block: Block, indexes: list[int] | None) -> None:
-        self._rows_read += ROWS_READ_SINGLY + 1 if indexes is None else len(indexes)
-        if self._rows_read > ROWS_READ_SINGLY and indexes != []:
-            self._is_dense = self._floods.read(block, indexes) * _DENSE_BYTES_PER_ROW > len(block.data)
+    def _read_block(self, block: Block, found: list[int] | None) -> None:
+        batch = self._flooded().batch(block, None) if found is None else None
+        indexes = batch.indexes if batch else found or []
+        self._rows_read += len(indexes)
+        self._is_dense = len(indexes) * _DENSE_BYTES_PER_ROW > len(block.data)
+        if len(indexes) and self._rows_read > ROWS_READ_SINGLY:
+            self._flooded().read(batch or self._flooded().batch(block, found))
             return
-        for index in indexes or ():
+        for index in map(int, indexes):
             for row in self._scanner.read(block, index):
                 if self._timeline.starts_incident(row):
                     self._timeline.close_incident()
                 self._take(row)
+
+    def _flooded(self) -> "Floods":
+        from kb.logs.floods import Floods  # NumPy is slow to import, and a short log has no use for it
+
+        self._floods = self._floods or Floods(self._scanner, self._timeline, self._take)
+        return self._floods
 
     def _take(self, row: Row) -> list[Fault]:
         self._meter.check_effort()
@@ -113,24 +131,23 @@ class _Reading:
         return self._timeline.add(row)
 
     def _searched(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, list[int] | None]]:
-        """Each block with the rows to read in it; None where they are too many to be worth searching for."""
-        for block in islice(blocks, _BLOCKS_WITHOUT_THREADS):
-            yield block, self._scanner.rows_to_read(block.flat)
-        if later := next(blocks, None):
-            yield from self._searched_in_threads(chain([later], blocks))
-
-    def _searched_in_threads(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, list[int] | None]]:
-        from concurrent.futures import Future, ThreadPoolExecutor  # slow to import, and a short log has no use for it
-
-        ahead: deque[tuple[Block, Future[list[int]] | None]] = deque()
+        """Each block with the rows that a search found in it, or with None where a survey of all will be quicker."""
+        ahead: deque[tuple[Block, Future[list[int]]]] = deque()
         with ThreadPoolExecutor(_THREADS) as pool:
             for block in chain(blocks, [None]):
-                if block:
-                    search = None if self._is_dense else pool.submit(self._scanner.rows_to_read, block.flat, bulk=True)
-                    ahead.append((block, search))
-                while len(ahead) > (_BLOCKS_AHEAD if block and not self._is_dense else 0):
+                # Threads speed up a search. A survey takes too many short steps, each of which needs Python's lock.
+                is_searched = block and not self._is_repetitive()
+                if block and is_searched:
+                    ahead.append((block, pool.submit(self._scanner.rows_to_read, block.flat, bulk=True)))
+                while len(ahead) > (_BLOCKS_AHEAD if is_searched else 0):
                     oldest, search = ahead.popleft()
-                    yield oldest, search.result() if search else None
+                    yield oldest, search.result()
+                if block and not is_searched:
+                    yield block, None
+
+    def _is_repetitive(self) -> bool:
+        allowed = _FIRST_EFFORT + self._meter.unpacked // _BYTES_PER_EFFORT
+        return self._is_dense or self._flooded().effort < allowed
 
 
 def _linked(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """Tells the first fault of an incident from its echoes."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from kb.logs.incidents import Fault, Incident, Standing
@@ -52,10 +53,12 @@ def _follows_uncoded_failure(leader: Fault, incident: Incident) -> bool:
 def _folded(faults: list[Fault]) -> list[Fault]:
     """Rows that say less about their origin count towards the fault that says more."""
     kept: list[Fault] = []
+    by_id: dict[str, list[Fault]] = defaultdict(list)
     for fault in sorted(faults, key=lambda fault: (fault.place.count(None), fault.first.order)):
-        fuller = next((other for other in kept if other.id == fault.id and _covers(other, fault)), None)
+        fuller = next((other for other in by_id[fault.id] if _covers(other, fault)), None)
         if fuller is None:
             kept.append(replace(fault))
+            by_id[fault.id].append(kept[-1])
             continue
         fuller.repeat(fault.count, [fault.earliest, fault.latest])
         if (fault.standing, fault.first.order) < (fuller.standing, fuller.first.order):

@@ -3,18 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from kb.logs import codes, collectives, environment, failures, health, paraphrases, processes, targets, xids
-from kb.logs.anchors import cue_of, cues_in, pattern_anchors, phrase_anchor, signature_anchors, squeeze
+from kb.logs.anchors import cues_in, pattern_anchors, phrase_anchor, signature_anchors, squeeze
 from kb.logs.blocks import Block
 from kb.logs.cleaning import printable
 from kb.logs.harmless import is_harmless
 from kb.logs.rows import LONGEST_ROW, Row, Rule, regex
 from kb.logs.signatures import BadSignature, signature_matches
 from kb.logs.spellings import Spelling, catalogue_spellings, read_spellings
+
+if TYPE_CHECKING:
+    from kb.logs.telling import Teller
 
 # In this order, since a number or paraphrase gives way to an error that the row has already named.
 _RULES = [
@@ -37,50 +41,68 @@ Signatures = Callable[[Cues], Iterable[str]]
 
 
 def scanner_for(signatures: Signatures, whole_log: bytes | None) -> "Scanner":
-    """A short log gets a scanner of its own, since building one for every anchor takes far longer than reading it."""
+    """A short log gets a scanner of its own, since building one for every signature would take far longer."""
     if whole_log is None or len(whole_log) > _SHORT_LOG:
         return _full_scanner(frozenset(signatures(None)))
-    cues = cues_in(whole_log)
-    return Scanner(cues, signatures(cues))
+    return Scanner(signatures(cues_in(whole_log)))
 
 
 @lru_cache(maxsize=2)  # one for each audience
 def _full_scanner(signatures: frozenset[str]) -> "Scanner":
-    return Scanner(None, signatures)
+    return Scanner(signatures)
+
+
+class _Finder:
+    def __init__(self, anchors: Iterable[tuple[bytes, Target]]) -> None:
+        self.targets: dict[bytes, list[Target]] = defaultdict(list)
+        for anchor, target in anchors:
+            self.targets[anchor[-_LONGEST_ANCHOR:]].append(target)
+        self._by_number = list(self.targets.values())
+        self.automaton = BytesAhoCorasick(list(self.targets), implementation=Implementation.ContiguousNFA)
+
+    def targets_in(self, squeezed: bytes) -> list[Target]:
+        found = self.automaton.find_matches_as_indexes(squeezed, overlapping=True)
+        return [target for anchor, _, _ in found for target in self._by_number[anchor]]
 
 
 class Scanner:
     """Safe to share between threads."""
 
-    def __init__(self, cues: Cues, signatures: Iterable[str]) -> None:
-        built_in = _built_in_anchors()
-        anchors = [
-            pair for cue in (built_in if cues is None else sorted(built_in.keys() & cues)) for pair in built_in[cue]
-        ]
-        anchors += [(anchor, signature) for signature in sorted(signatures) for anchor in signature_anchors(signature)]
-        targets: dict[bytes, list[Target]] = defaultdict(list)
-        for anchor, target in anchors:
-            targets[anchor[-_LONGEST_ANCHOR:]].append(target)
-        self._anchors, self._targets = list(targets), list(targets.values())
-        self._automaton = BytesAhoCorasick(self._anchors, implementation=Implementation.ContiguousNFA)
+    def __init__(self, signatures: Iterable[str]) -> None:
+        own = _Finder(
+            (anchor, signature) for signature in sorted(signatures) for anchor in signature_anchors(signature)
+        )
+        self._finders = [_built_in_finder(), own]
+
+    @cached_property
+    def teller(self) -> "Teller":
+        from kb.logs.telling import Teller  # a short log has no use for it
+
+        return Teller(self._anchors)
+
+    @property
+    def _anchors(self) -> list[bytes]:
+        return [anchor for finder in self._finders for anchor in finder.targets]
 
     @cached_property
     def _bulk_automaton(self) -> BytesAhoCorasick:
-        """Half as fast again, but too slow to build for a short log."""
-        if sum(map(len, self._anchors)) > _LARGEST_FAST_AUTOMATON:
-            return self._automaton
-        return BytesAhoCorasick(self._anchors, implementation=Implementation.DFA)
+        """Three times as fast, but too slow to build for a short log."""
+        is_large = sum(map(len, self._anchors)) > _LARGEST_FAST_AUTOMATON
+        return BytesAhoCorasick(
+            self._anchors, implementation=Implementation.ContiguousNFA if is_large else Implementation.DFA
+        )
 
     def rows_to_read(self, rows: bytes, *, bulk: bool = False) -> list[int]:
         """The positions of the rows that hold an anchor."""
-        squeezed = squeeze(rows)
-        found, index, row_start = [], -1, 0
-        for _, start, _ in (self._bulk_automaton if bulk else self._automaton).find_matches_as_indexes(squeezed):
-            if start >= row_start:
-                index += squeezed.count(b"\n", row_start, start) + 1
-                row_start = squeezed.index(b"\n", start) + 1
-                found.append(index)
-        return found
+        squeezed, found = squeeze(rows), set()
+        for automaton in [self._bulk_automaton] if bulk else [finder.automaton for finder in self._finders]:
+            index, row_start = -1, 0
+            for _, start, _ in automaton.find_matches_as_indexes(squeezed):
+                if start >= row_start:
+                    index += squeezed.count(b"\n", row_start, start) + 1
+                    row_start = squeezed.index(b"\n", start) + 1
+                    found.add(index)
+        return sorted(found)
 
     def read(self, block: Block, index: int) -> Iterator[Row]:
         """Reads a row; a long one in overlapping windows, each error counting once."""
@@ -93,8 +115,7 @@ class Scanner:
             if squeezed in windows:
                 continue
             windows.add(squeezed)
-            if found := self._automaton.find_matches_as_indexes(squeezed, overlapping=True):
-                targets = dict.fromkeys(target for anchor, _, _ in found for target in self._targets[anchor])
+            if targets := dict.fromkeys(target for finder in self._finders for target in finder.targets_in(squeezed)):
                 text = _whole_words(printable(window), start > 0, start + LONGEST_ROW < len(raw))
                 row = _apply(list(targets), Row(block, index, text))
                 row.errors = [error for error in row.errors if error not in seen]
@@ -129,12 +150,6 @@ def _matches(signature: str, row: Row) -> bool:
 
 
 @cache
-def _built_in_anchors() -> dict[bytes, list[tuple[bytes, Target]]]:
-    """By their cues."""
-    by_cue: dict[bytes, list[tuple[bytes, Target]]] = defaultdict(list)
-    for position, rule in enumerate(_RULES):
-        for anchor in pattern_anchors(rule.pattern):
-            by_cue[cue_of(anchor)].append((anchor, position))
-    for spelling in catalogue_spellings():
-        by_cue[cue_of(anchor := phrase_anchor(spelling.text))].append((anchor, spelling))
-    return dict(by_cue)
+def _built_in_finder() -> _Finder:
+    rules = ((anchor, position) for position, rule in enumerate(_RULES) for anchor in pattern_anchors(rule.pattern))
+    return _Finder(chain(rules, ((phrase_anchor(spelling.text), spelling) for spelling in catalogue_spellings())))

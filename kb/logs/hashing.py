@@ -1,0 +1,122 @@
+"""Hashes every row of a block at once, in NumPy."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.intp]
+Words = NDArray[np.uint64]
+
+_PADDING = 256
+HEAD = f"S{_PADDING}"  # enough of a row to hold its time
+_WORD = 8
+_BASE = 0x9E3779B97F4A7C15
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_WORD)], np.uint64)
+_SLOTS = 2**19  # also above any number in a memo
+_HIGH_BITS = np.uint64(2**64 - _SLOTS)
+
+# Until glibc has freed one large buffer, it hands each block's arrays back to the system, which triples their cost.
+np.empty(2**22, np.uint8)
+
+
+@dataclass
+class Survey:
+    """Rows have the same shape when they differ only in digits, hexadecimal ones included, or in case."""
+
+    data: bytes
+    padded: NDArray[np.uint8]
+    bounds: Numbers  # where each row starts, and where the last one ends
+    shapes: Words
+
+    def rows(self, positions: Numbers) -> list[bytes]:
+        ends = self.bounds.take(positions + 1).tolist()
+        return [self.data[start:end] for start, end in zip(self.bounds.take(positions).tolist(), ends, strict=True)]
+
+    def words_at(self, offsets: Numbers) -> Words:
+        return self._at_every_byte("V8")[offsets].view("<u8")
+
+    def heads(self, positions: Numbers) -> NDArray[np.bytes_]:
+        """From the start of each row on, whether or not it is that long."""
+        return self._at_every_byte(HEAD)[self.bounds.take(positions)]
+
+    def _at_every_byte(self, dtype: str) -> NDArray[Any]:
+        return np.ndarray((len(self.data),), dtype, self.padded, strides=(1,))
+
+
+def survey(data: bytes) -> Survey:
+    """A polynomial hash over aligned words, so one shape has up to eight hashes, one for each alignment."""
+    padded = np.empty((len(data) + _PADDING) // _WORD * _WORD + _WORD, np.uint8)
+    padded[: len(data)], padded[len(data) :] = np.frombuffer(data, np.uint8), 0
+    bounds = np.concatenate([[0], _where(padded == ord("\n")) + 1])
+
+    folded = padded | 0x20
+    beyond_digits = folded - ord("0")
+    # `a` to `f` land on 4 to 9. Of what lands below them, only a backtick and an at sign can occur.
+    np.minimum(beyond_digits, folded - (ord("a") - 4), out=beyond_digits)
+    folded *= (beyond_digits > 9).view(np.uint8)
+
+    words, places = folded.view("<u8"), bounds >> 3
+    powers, inverses = _powers(len(words).bit_length())
+    shared = words.take(places)  # by the row that ends there and the row that starts there
+    before = shared & _LOW_BYTES.take(bounds & 7)
+    at_bounds = powers.take(places)
+    mixed(words)
+    words *= powers[: len(words)]
+    sums = words.cumsum(out=words).take(places)
+    endings = sums + (mixed(before.copy()) - mixed(shared.copy())) * at_bounds
+    openings = sums - mixed(shared ^ before) * at_bounds
+    lengths = np.diff(bounds).view(np.uint64)
+    return Survey(
+        data, padded, bounds, ((endings[1:] - openings[:-1]) * inverses.take(places[:-1]) + lengths) * powers[1]
+    )
+
+
+def _where(flags: NDArray[np.bool_]) -> Numbers:
+    """Twice as fast as `nonzero` when few are set."""
+    packed = np.packbits(flags)
+    hit = (packed != 0).nonzero()[0]
+    bits = np.unpackbits(packed.take(hit)).view(np.bool_).nonzero()[0]
+    places: Numbers = hit.take(bits >> 3) << 3 | bits & 7
+    return places
+
+
+def mixed(words: Words) -> Words:
+    """In place. Multiplying carries a change only upwards, so the high bytes are first brought down."""
+    words ^= words >> 32
+    return words
+
+
+@cache
+def _powers(bits: int) -> tuple[Words, Words]:
+    def of(base: int) -> Words:
+        return np.concatenate([np.ones(1, np.uint64), np.full(1 << bits, base, np.uint64).cumprod()])
+
+    return of(_BASE), of(pow(_BASE, -1, 2**64))
+
+
+class Memo:
+    """A number for each hash. The latest ones are also in a table that answers a whole array at once."""
+
+    def __init__(self) -> None:
+        self.known: dict[int, int] = {}
+        # A slot holds a hash's high bits above its number. Its low bits are known from the slot's place.
+        self._slots = np.zeros(_SLOTS, np.uint64)
+
+    def look_up(self, hashes: Words, learn: Callable[[Numbers], Sequence[int]]) -> Numbers:
+        """`learn` gets the position at which each unknown hash first occurs."""
+        slots = mixed(hashes.copy()) & _SLOTS - 1
+        stamps = hashes & _HIGH_BITS
+        numbers = self._slots.take(slots.view(np.intp)) ^ stamps
+        if len(missed := (numbers >= _SLOTS).nonzero()[0]):
+            keys = hashes.take(missed).tolist()
+            if not all(map(self.known.__contains__, keys)):
+                firsts = dict(zip(reversed(keys), reversed(missed.tolist()), strict=True))
+                new = {key: position for key, position in firsts.items() if key not in self.known}
+                self.known.update(zip(new, learn(np.array(list(new.values()))), strict=True))
+            numbers[missed] = found = np.array(list(map(self.known.__getitem__, keys)), np.uint64)
+            self._slots[slots.take(missed)] = stamps.take(missed) | found
+        return numbers.view(np.intp)

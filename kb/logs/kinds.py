@@ -1,0 +1,73 @@
+"""Sorts the rows of a long log into kinds, so that only one row of each kind is ever searched or read.
+
+A shape splits into forms by the digits that could complete an anchor, and a form that holds an anchor splits into
+kinds by the digits that say which error, device or rank it is. Shape and form 0 are for rows with no anchor.
+"""
+
+from array import array
+
+import numpy as np
+
+from kb.logs.hashing import Memo, Numbers, Survey
+from kb.logs.probes import Probes
+from kb.logs.scanner import Scanner
+from kb.logs.telling import SHAPE, named_numbers
+
+_MOST_HASHES = _MOST_PROBES = 100_000
+_MOST_SHAPE_BYTES = 2**23
+_EFFORT_OF_A_SHAPE = 15
+_DEPENDS = -1
+
+
+class Kinds:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._shapes, self._forms, self._kinds = Memo(), Memo(), Memo()
+        self._shape_probes, self._form_probes = Probes(), Probes()
+        self._shape_numbers: dict[bytes, int] = {}
+        self._sole_forms = array("q", [0])  # by shape
+        self._shape_bytes = 0
+
+    @property
+    def effort(self) -> int:
+        """What learning has cost, counted in new hashes."""
+        return self._hashes + _EFFORT_OF_A_SHAPE * len(self._shape_numbers)
+
+    @property
+    def is_full(self) -> bool:
+        probes = len(self._shape_probes) + len(self._form_probes)
+        return self._hashes > _MOST_HASHES or probes > _MOST_PROBES or self._shape_bytes > _MOST_SHAPE_BYTES
+
+    @property
+    def _hashes(self) -> int:
+        return len(self._shapes.known) + len(self._forms.known) + len(self._kinds.known)
+
+    def anchored(self, survey: Survey) -> tuple[Numbers, Numbers]:
+        """The positions of the rows that hold an anchor, and their forms."""
+        shapes = self._shapes.look_up(survey.shapes, lambda new: list(map(self._learn_shape, survey.rows(new))))
+        forms = np.frombuffer(self._sole_forms, np.int64).take(shapes)
+        if len(unsure := (forms == _DEPENDS).nonzero()[0]):
+            hashes = self._shape_probes.hashes(survey, unsure, shapes.take(unsure))
+            forms[unsure] = self._forms.look_up(hashes, lambda new: self._learn_forms(survey.rows(unsure.take(new))))
+        positions = (forms != 0).nonzero()[0]
+        return positions, forms.take(positions)
+
+    def of(self, survey: Survey, positions: Numbers, forms: Numbers) -> Numbers:
+        hashes = self._form_probes.hashes(survey, positions, forms)
+        known = len(self._kinds.known)
+        return self._kinds.look_up(hashes, lambda new: range(known, known + len(new)))
+
+    def _learn_shape(self, row: bytes) -> int:
+        if (shape := row.translate(SHAPE)) not in self._shape_numbers:
+            telling = self._scanner.teller.of(row)
+            self._shape_numbers[shape] = self._shape_probes.add_group(row, *telling) if telling else 0
+            if telling:
+                self._sole_forms.append(_DEPENDS if telling.spans or telling.statuses else self._learn_forms([row])[0])
+            self._shape_bytes += len(row) + 200
+        return self._shape_numbers[shape]
+
+    def _learn_forms(self, rows: list[bytes]) -> list[int]:
+        forms = [0] * len(rows)
+        for place in self._scanner.rows_to_read(b"".join(rows)):
+            forms[place] = self._form_probes.add_group(rows[place], named_numbers(rows[place]))
+        return forms

@@ -1,0 +1,83 @@
+"""Which digits of a row can change its meaning: those that say which error, device or rank it is, or make an anchor.
+
+Times, addresses and counters cannot.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from kb.logs.anchors import squeeze
+from kb.logs.prefixes import host_of
+from kb.logs.rows import LONGEST_ROW, regex
+
+# How Windows' and DirectX's statuses open, by their length. Other numbers of that length are mere ids.
+STATUS_OPENINGS = {8: (b"c000", b"c01e", b"887a"), 10: (b"1073", b"3221", b"2005", b"2289")}
+SHAPE = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
+_DECIMAL_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+_STATUS_ANCHOR = re.compile(rb"(?:0x)?(?:f{8})?(?:%s)[0-9a-f]{1,2}" % b"|".join(chain(*STATUS_OPENINGS.values())))
+_STATUS_SHAPE = re.compile(rb"(?<!0)(?:0{8})?(0{8})(?!0)|(?<!0)(0{10})(?!0)")
+_TELLING_DIGITS = (
+    r"(?:xid|err(?:or)?|failure|failed|returned|code|status|result|signal|exception|rank|gpu|cuda|device|tp|seqnum|work"
+    r"|version|nvidia-smi|sm_|gfx|[rg]tx|size|nranks)(?:_t)?\W{0,4}(?P<number>0x[0-9a-f]{1,8}\b|[0-9][\d.]*)"
+    r"|\): \d+|\(-?\d{1,4}[) ]|(?<![\w.:-])-\d+\b(?!\.)|^ *\d+: |,\d+\]<|(?-i:\b[A-Z]{1,2}\d{2,3}\b)"
+    r"|\b[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\b|(?:  :|\|) +\d+(?: \||$)"
+)
+_KEPT = re.compile(rb"[0-9A-Za-z\n]")
+_DISTINCT_LETTERS = 4
+
+Span = tuple[int, int]
+
+
+class Telling(NamedTuple):
+    """The digits on which it depends whether a row of some shape holds an anchor."""
+
+    spans: list[Span]
+    statuses: list[Span]  # these tell only where they open as a status does
+
+
+class Teller:
+    def __init__(self, anchors: Iterable[bytes]) -> None:
+        by_shape: dict[bytes, set[bytes]] = {SHAPE: set(), _DECIMAL_SHAPE: set()}
+        for anchor in filterfalse(_STATUS_ANCHOR.fullmatch, anchors):
+            # With `a` to `f` folded too, an anchor such as `cuda5` would fit nearly every row.
+            shape = SHAPE if len(anchor.translate(SHAPE).replace(b"0", b"")) >= _DISTINCT_LETTERS else _DECIMAL_SHAPE
+            by_shape[shape].add(_folded(anchor, shape))
+        self._finders = [
+            (shape, BytesAhoCorasick(list(folded), implementation=Implementation.NoncontiguousNFA))
+            for shape, folded in by_shape.items()
+        ]
+
+    def of(self, row: bytes) -> Telling | None:
+        """None where no row of this shape can hold an anchor."""
+        squeezed = squeeze(row)
+        places = {
+            (start, end)
+            for shape, finder in self._finders
+            for _, start, end in finder.find_matches_as_indexes(_folded(squeezed, shape), overlapping=True)
+        }
+        statuses = [match.span(match.lastindex or 0) for match in _STATUS_SHAPE.finditer(row.translate(SHAPE))]
+        if not places and not statuses:
+            return None
+        return Telling(list(_digits_under(places, row, squeezed)), statuses)
+
+
+def _folded(squeezed: bytes, shape: bytes) -> bytes:
+    """The zero of `0x` is no digit that varies, and `2xa30` would otherwise fit many an address."""
+    return (squeezed if shape is SHAPE else squeezed.replace(b"0x", b"-x")).translate(shape)
+
+
+def _digits_under(places: set[Span], row: bytes, squeezed: bytes) -> Iterator[Span]:
+    if with_digits := [(start, end) for start, end in places if not squeezed[start:end].isalpha()]:
+        offsets = [match.start() for match in _KEPT.finditer(row)]
+        yield from ((offsets[start], offsets[end - 1] + 1) for start, end in with_digits)
+
+
+def named_numbers(row: bytes) -> Iterator[Span]:
+    text = row.decode("latin-1")  # keeps the offsets of the bytes
+    yield from (match.span("number" if match["number"] else 0) for match in regex(_TELLING_DIGITS).finditer(text))
+    if host := host_of(text[:LONGEST_ROW]):
+        yield text.index(host), text.index(host) + len(host)
