@@ -1,7 +1,6 @@
 """The case format: one validation for files, imports, the API and the editor."""
 
 import re
-from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
@@ -37,18 +36,11 @@ def _line(value: Any) -> Any:
     return " ".join(text.split()) if isinstance(text, str) else text
 
 
-def _one_of(choices: dict[str, str]) -> Callable[[Any], str]:
-    def choose(value: Any) -> str:
-        if choice := vocabulary.choice_spelled(str(value), choices):
-            return choice
-        raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
-
-    return choose
-
-
 def _choice(choices: dict[str, str]) -> Any:
     return pydantic.GetPydanticSchema(
-        lambda source, handler: handler(Annotated[source, BeforeValidator(_one_of(choices))]),
+        lambda source, handler: handler(
+            Annotated[source, BeforeValidator(lambda value: vocabulary.one_of(choices, str(value)))]
+        ),
         lambda schema, handler: {"type": "string", "enum": list(choices)},
     )
 
@@ -65,7 +57,7 @@ def _error_id(text: str) -> str:
 
 
 def _architecture(text: str) -> str:
-    return _one_of({gpu["architecture"]: gpu["architecture"] for gpu in all_gpus().values()})(text)
+    return vocabulary.one_of({gpu["architecture"]: gpu["architecture"] for gpu in all_gpus().values()}, text)
 
 
 def _version(text: str) -> str:

@@ -66,3 +66,9 @@ def choice_spelled(text: str, choices: dict[str, str]) -> str | None:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower())).replace("iz", "is")
+
+
+def one_of(choices: dict[str, str], text: str) -> str:
+    if choice := choice_spelled(text, choices):
+        return choice
+    raise ValueError(f"{text!r} is not one of {', '.join(choices)}")

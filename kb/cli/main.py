@@ -29,6 +29,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="gpukb")
 def main() -> None:
     """A knowledge base of GPU failures: paste the log, get the cause, with sources."""
+    # NumPy would start a thread for each core, for algebra that gpukb never does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 for _command in (

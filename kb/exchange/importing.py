@@ -2,7 +2,7 @@
 
 import pickle
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -34,25 +34,36 @@ def import_files(
     ]
     if not entries and not faults:
         raise InvalidInput(Fault("", "There is no case to import."))
-    outcome: dict[str, list[str]] = {"created": [], "updated": [], "proposed": [], "unchanged": [], "skipped": []}
-    seen: dict[uuid.UUID, tuple[str, int]] = {}
-    proposed = set() if actor.can_publish else {_content(draft.document) for draft in visible_drafts(actor)}
     with transaction.atomic():
         with writing(actor) as ledger:
-            for batch in batched(map(pickle.loads, entries), BATCH_SIZE):
-                ledger.preload(map(_identity, batch), (slug for entry in batch for slug in _slugs(entry)))
-                for entry in batch:
-                    with noting_faults(faults, entry.origin):
-                        case = _target(ledger, entry, seen)
-                        result = (
-                            _store(ledger, case, entry) if actor.can_publish else _propose(actor, case, entry, proposed)
-                        )
-                        outcome[result].append(case.team.document["slug"] if case.team_id else _slugs(entry)[0])
-                ledger.flush()
+            outcome = _import_entries(actor, ledger, map(pickle.loads, entries), faults)
         if faults:
             raise InvalidInput(*faults)
         transaction.set_rollback(dry_run)
     return outcome | {"dry_run": dry_run}
+
+
+def _import_entries(
+    actor: Actor, ledger: Ledger, entries: Iterable[Entry], faults: list[Fault]
+) -> dict[str, list[str]]:
+    """The slugs, by what became of each case."""
+    outcome: dict[str, list[str]] = {"created": [], "updated": [], "proposed": [], "unchanged": [], "skipped": []}
+    seen: dict[uuid.UUID, tuple[str, int]] = {}
+    proposed = set() if actor.can_publish else {_content(draft.document) for draft in visible_drafts(actor)}
+    for entry in _preloaded(ledger, entries):
+        with noting_faults(faults, entry.origin):
+            case = _target(ledger, entry, seen)
+            result = _store(ledger, case, entry) if actor.can_publish else _propose(actor, case, entry, proposed)
+            outcome[result].append(case.team.document["slug"] if case.team_id else _slugs(entry)[0])
+    return outcome
+
+
+def _preloaded(ledger: Ledger, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Reads and writes the store a batch at a time."""
+    for batch in batched(entries, BATCH_SIZE):
+        ledger.preload(map(_identity, batch), (slug for entry in batch for slug in _slugs(entry)))
+        yield from batch
+        ledger.flush()
 
 
 def _identity(entry: Entry) -> uuid.UUID:

@@ -25,7 +25,7 @@ np.empty(2**22, np.uint8)
 
 @dataclass
 class Survey:
-    """Rows have the same shape when they differ only in digits, hexadecimal ones included, or in case."""
+    """Rows have the same shape when they differ only in digits, hexadecimal ones included."""
 
     data: bytes
     padded: NDArray[np.uint8]
@@ -57,7 +57,7 @@ def survey(data: bytes) -> Survey:
     beyond_digits = folded - ord("0")
     # `a` to `f` land on 4 to 9. Of what lands below them, only a backtick and an at sign can occur.
     np.minimum(beyond_digits, folded - (ord("a") - 4), out=beyond_digits)
-    folded *= (beyond_digits > 9).view(np.uint8)
+    np.multiply(padded, (beyond_digits > 9).view(np.uint8), out=folded)
 
     words, places = folded.view("<u8"), bounds >> 3
     powers, inverses = _powers(len(words).bit_length())

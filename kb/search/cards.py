@@ -45,9 +45,10 @@ def write_cards(path: Path, cases: Iterable[Json]) -> Iterator[Json]:
     path.touch()
     with path.open("r+b") as file:
         for case in cases:
-            if len(packed := orjson.dumps(card(case))) <= _SLOT - _HEADER.size:
-                file.seek(case["revision"] * _SLOT)
-                file.write(_HEADER.pack(zlib.crc32(packed, case["revision"]), len(packed)) + packed)
+            packed = orjson.dumps(card(case))
+            packed = packed if len(packed) <= _SLOT - _HEADER.size else b""
+            file.seek(case["revision"] * _SLOT)
+            file.write(_HEADER.pack(zlib.crc32(packed, case["revision"]), len(packed)) + packed)
             yield case
 
 

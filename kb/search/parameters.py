@@ -1,6 +1,7 @@
 """The search parameters, declared once for the pages, the API, exports, the CLI and the OpenAPI schema."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import django_filters
@@ -30,7 +31,10 @@ class _Values(forms.CharField):
         self.normalise = normalise
 
     def clean(self, value: Any) -> Any:
-        return self.normalise(super().clean(value.encode(errors="replace").decode()))
+        try:
+            return self.normalise(super().clean(value.encode(errors="replace").decode()))
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
 
 
 class _Parameter(django_filters.CharFilter):  # type: ignore[misc]
@@ -72,21 +76,12 @@ def _affects(text: str) -> str:
     return f"{name}:{version}"
 
 
-def _one_of(choices: Callable[[], dict[str, str]]) -> Callable[[str], str]:
-    def choose(text: str) -> str:
-        if choice := vocabulary.choice_spelled(text, choices()):
-            return choice
-        raise ValidationError(f"{text!r} is not one of {', '.join(choices())}")
-
-    return choose
-
-
 def _fixed(choices: dict[str, str], *, repeats: bool = True) -> _Parameter:
-    return _Parameter(_one_of(lambda: choices), f"One of {', '.join(choices)}", repeats=repeats)
+    return _Parameter(partial(vocabulary.one_of, choices), f"One of {', '.join(choices)}", repeats=repeats)
 
 
 def _from_gpu_table(column: str) -> Callable[[str], str]:
-    return _one_of(lambda: {gpu[column]: gpu[column] for gpu in all_gpus().values()})
+    return lambda text: vocabulary.one_of({gpu[column]: gpu[column] for gpu in all_gpus().values()}, text)
 
 
 def _up_to(limit: int) -> Callable[[str], int]:

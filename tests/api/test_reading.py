@@ -21,6 +21,23 @@ def test_search_narrow_and_read(client):
     assert client.get(f"/api/v1/cases/{CUOSD}/").json()["errors"] == ["cuda:716"]
 
 
+@pytest.mark.parametrize("query", ["q=misaligned&page_size=1", "gpus=T4"])
+def test_a_search_is_the_same_by_the_shortcut_and_by_the_long_way(client, query):
+    short = client.get(f"/api/v1/cases/?{query}")
+    client.cookies["sessionid"] = "expired"
+    long = client.get(f"/api/v1/cases/?{query}")
+    assert (short.status_code, short.json()) == (long.status_code, long.json())
+    for header in ("Content-Type", "Cache-Control", "Vary", "X-Content-Type-Options"):
+        assert short[header] == long[header]
+
+
+def test_a_search_is_not_modified_until_a_case_changes(client):
+    known = {"If-None-Match": client.get("/api/v1/cases/")["ETag"]}
+    assert client.get("/api/v1/cases/", headers=known).status_code == 304
+    add_case()
+    assert client.get("/api/v1/cases/", headers=known).status_code == 200
+
+
 def test_next_leads_through_every_page(client):
     address, slugs = "/api/v1/cases/?page_size=2", []
     while address:

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from kb.catalog.versions import version_parts
+from kb.search import facets
 from tests.support.cases import CUOSD, ONNX, PICONGPU, add_case, found, search
 
 VALUES = {
@@ -102,7 +103,45 @@ def passes(case, filters):
     )
 
 
-def test_counts_agree_with_brute_force(db):
+def test_a_value_counts_older_cases_from_when_it_is_first_offered(db):
+    add_case("Older", environments=[{"os": "Ubuntu 22.04", "cuda": "12.1"}])
+    assert [row["value"] for row in search()["facets"]["os"]] == ["Ubuntu 22.04"]
+    add_case("Newer", environments=[{"os": "Ubuntu", "cuda": "12"}])
+    counts = {row["value"]: row["count"] for name in ("os", "cuda") for row in search()["facets"][name]}
+    assert counts == {"Ubuntu": 2, "Ubuntu 22.04": 1, "12": 2, "12.1": 1}
+
+
+def test_rows_come_commonest_first_with_every_choice_and_any_text(db):
+    odd = 'Distro "%d" 100%\\'
+    for number, system in enumerate(["Zorin", "Zorin", "Zorin", odd, "Arch", "Mint", "Mint"]):
+        add_case(f"Case {number}", environments=[{"os": system}])
+    rows = search(os=["mint", "%s"])["facets"]["os"]
+    assert [(row["value"], row["count"], row["selected"]) for row in rows] == [
+        ("Zorin", 3, False),
+        ("Mint", 2, True),
+        ("Arch", 1, False),
+        ('Distro "%d" 100', 1, False),
+        ("%s", 0, True),
+    ]
+
+
+def test_a_case_with_very_many_environments_counts_once(db):
+    add_case(environments=[{"gpu": "T4", "driver": f"{400 + number}.1"} for number in range(200)])
+    assert [(row["value"], row["count"]) for row in search(driver_min="500")["facets"]["gpu"]] == [("T4", 1)]
+
+
+def test_filters_keep_the_order_of_relevance(db):
+    for number in range(150):
+        gpu = VALUES["gpu"][number % 3 == 0]
+        add_case(f"Case {number}", symptom="stall " + "waiting " * number * 3, environments=[{"gpu": gpu}])
+    ranked = [case["slug"] for case in search("stall", page_size=200)["results"] if case["gpus"] == ["A10"]]
+    assert [case["slug"] for case in search("stall", gpu="A10", page_size=5)["results"]] == ranked[:5]
+    assert [case["slug"] for case in search("stall A10", page_size=5)["results"]] == ranked[:5]
+
+
+@pytest.mark.parametrize("cases_per_value", [0, 1000], ids=["value by value", "case by case"])
+def test_counts_agree_with_brute_force(db, monkeypatch, cases_per_value):
+    monkeypatch.setattr(facets, "_CASES_PER_VALUE", cases_per_value)
     rng = random.Random(7)
 
     def environment():

@@ -6,8 +6,9 @@ import pytest
 from kb.accounts.actors import COMMAND_LINE
 from kb.cases.cleaning import Submission
 from kb.cases.writes import save_case
+from kb.diagnosis.answer import signatures_for
 from kb.search import index
-from tests.support.cases import CUOSD, ONNX, add_case, found
+from tests.support.cases import CUOSD, ONNX, add_case, found, search
 
 
 @pytest.fixture
@@ -47,6 +48,39 @@ def test_a_damaged_index_is_rebuilt_at_start(founding, settings, restart, patter
         file.write_bytes(bytes(file.stat().st_size))
     assert files
     assert found("synchronise") == expected == {CUOSD}
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data.replace(b"cuosd", b"cuoSd"), lambda data: data[1024:]]
+)
+@pytest.mark.parametrize("pattern", ["cards", "*.zip"])
+def test_tables_damaged_before_their_first_use_give_the_same_answer(founding, settings, restart, pattern, damage):
+    expected = search("716", sort="title")
+    restart()
+    found()
+    [file] = (settings.DATA_DIR / "index" / "public").rglob(pattern)
+    file.write_bytes(damage(file.read_bytes().replace(b"cuOSD", b"cuosd")))
+    assert search("716", sort="title") == expected
+
+
+def test_saved_and_unsaved_edits_add_up_in_every_process(db, restart, monkeypatch):
+    monkeypatch.setattr(index, "_SAVE_BITMAPS_EVERY", 2)
+    for count in range(1, 9):
+        add_case(
+            f"Case {count}",
+            signatures=[f"the quokka {count} fell"],
+            log=f"the quokka {count} fell",
+            environments=[{"gpu": "L4"}],
+        )
+        if count % 2:
+            restart()
+        assert [row["count"] for row in search(sort="updated")["facets"]["gpu"]] == [count]
+        assert len(signatures_for("public")) == count
+
+
+def test_a_card_too_long_for_the_index_is_still_listed(db):
+    add_case("Fans rattle", summary="Loud. " * 300)
+    assert search()["results"][0]["summary"].count("Loud") == 300
 
 
 def test_a_search_reads_whole_cases_only_for_snippets(founding, django_assert_num_queries):

@@ -80,6 +80,12 @@ def test_a_case_with_no_errors_filled_in_is_found_by_mention():
     assert found("xid 79") == found("h100") == {"rack-4-lost-a-card"}
 
 
+def test_a_mention_may_be_a_symbol_or_a_number_that_the_catalogue_lacks():
+    add_case("Rack 5 is odd", symptom="First Xid 999, then cudaErrorNoDevice.")
+    assert found("xid 999") == found("cuda:100") == {"rack-5-is-odd"}
+    assert found("xid 99") == set()
+
+
 def test_with_too_many_words_the_cases_with_most_are_shown():
     answer = search("watchdog simulations random zebra")
     assert answer["query"]["relaxed"]

@@ -1,6 +1,7 @@
 import gzip
 import http.client
 import json
+import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -112,9 +113,11 @@ def excesses():
     yield "/api/v1/import/", case_file("#" * MB), 400, "1,000,000"
 
 
-def test_every_limit_refuses_in_bounded_memory(site):
+def test_every_limit_refuses_under_a_memory_cap(site):
     token = site.add_user("editor", "editor")
     with site.serving("--workers", 1), client_of(site.url, token) as client:
+        for process in processes_of(site):
+            resource.prlimit(process, resource.RLIMIT_DATA, (1000 * MB, 1000 * MB))
         for address, sent, status, words in excesses():
             response = client.post(address, **sent) if sent else client.get(address)
             assert (response.status_code, words in response.text) == (status, True), (address, response.text[:500])

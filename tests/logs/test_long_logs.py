@@ -1,0 +1,75 @@
+"""A long log is read once for each kind of row, which must never change what is found in it."""
+
+import re
+from random import Random
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kb.logs import blocks, kinds, reader
+from kb.logs.hashing import survey
+from kb.logs.telling import SHAPE
+from tests.logs.reading import read, xid
+
+SIGNATURES = ["lease 0x8007000e lost", "/pump [7-9] is dry/"]
+# In each, other digits make another error, or none.
+LINES = [
+    "present failed, hr=0x887A0006",
+    "child ended with 3221225477",
+    "Process finished with exit code -1073741819 (0xC0000005)",
+    "[rank3]: CUDA error 700 at 0x7f3a9c00",
+    "clFinish: -5",
+    xid(79).strip(),
+    *SIGNATURES[:1],
+    "pump 8 is dry",
+    "Killed",
+    "step 120 | loss 2.5",
+    "",
+]
+
+
+def mixed_log(seed):
+    random = Random(seed)
+
+    def look_alike(line):
+        stamp, rest = line[: 15 * line.startswith("Mar")], line[15 * line.startswith("Mar") :]
+        return stamp + re.sub(r"\d(?!x)", lambda digit: random.choice([digit[0]] * 8 + ["0", "1"]), rest)
+
+    zeroed = [
+        re.sub(r"(?<=0x)\w+|\d", lambda digits: "0" * len(digits[0]), line) for line in LINES if "Mar" not in line
+    ]
+    return "\n".join([*zeroed, *(look_alike(random.choice(LINES)) for _ in range(120)), *LINES])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("singly", [0, 500])
+@pytest.mark.parametrize("effort", [0, 100, 10**6], ids=["searched", "both", "surveyed"])
+@pytest.mark.parametrize("most_hashes", [20, 10**6], ids=["forgetful", "roomy"])
+def test_every_way_of_reading_agrees_with_reading_row_by_row(seed, singly, effort, most_hashes):
+    log = mixed_log(seed)
+    expected = read(log, SIGNATURES)
+    with (
+        patch.object(blocks, "BLOCK_SIZE", 700),
+        patch.multiple(reader, ROWS_READ_SINGLY=singly, _FIRST_EFFORT=effort, _DENSE_BYTES_PER_ROW=0),
+        patch.object(kinds, "_MOST_HASHES", most_hashes),
+    ):
+        report = read(log, SIGNATURES)
+    assert {"dxgi:DXGI_ERROR_DEVICE_HUNG", "xid:79"} <= {error.id for error in report.errors}
+    assert report.signatures.keys() == set(SIGNATURES)
+    assert (report.errors, report.signatures, report.lines) == (expected.errors, expected.signatures, expected.lines)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.text("09aFgG :-é", max_size=20), min_size=1, max_size=60))
+def test_rows_share_a_hash_only_when_they_share_a_shape(texts):
+    rows = [f"{text}\n".encode() for text in texts]
+    shapes = {}
+    for row, hashed in zip(rows, survey(b"".join(rows)).shapes.tolist(), strict=True):
+        assert shapes.setdefault(hashed, row.translate(SHAPE)) == row.translate(SHAPE)
+
+
+def test_one_shape_has_at_most_eight_hashes():
+    rows = (f"{'z' * (number % 13)}\nstep {number:05} at 0x{number * 7919:08x}\n" for number in range(3000))
+    assert len(set(survey("".join(rows).encode()).shapes[1::2].tolist())) <= 8
