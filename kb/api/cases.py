@@ -2,7 +2,7 @@ from typing import Any
 
 import orjson
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.http import HttpResponse, HttpResponsePermanentRedirect
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -24,13 +24,11 @@ from kb.search.results import search_cases
 _STORED_OR_PROPOSED = shapes.responses(Case) | {202: shapes.Draft}
 
 
-def search_response(request: HttpRequest, actor: Actor) -> HttpResponse:
-    answer = search_cases(actor.audience, parse_parameters(request.GET.lists()))
-    for name in ("next", "previous"):
-        answer[name] = answer[name] and f"{request.scheme}://{request.get_host()}{request.path}{answer[name]}"
-    body = orjson.dumps(answer)
-    # Django would tag it with an MD5, which is ten times slower.
-    return HttpResponse(body, "application/json", headers={"ETag": f'"{xxh3_128_hexdigest(body)}"'})
+def search_json(actor: Actor, given: dict[str, list[str]], address: str) -> tuple[bytes, str]:
+    """A search's body and its ETag. Django would tag it with an MD5, which is ten times slower."""
+    answer = search_cases(actor.audience, parse_parameters(given))
+    body = orjson.dumps(answer | {name: address + answer[name] for name in ("next", "previous") if answer[name]})
+    return body, f'"{xxh3_128_hexdigest(body)}"'
 
 
 def case_response(document: Document, status: int = 200) -> Response:
@@ -50,7 +48,9 @@ class Cases(APIView):
     )
     def get(self, request: Request) -> HttpResponse:
         """Search cases. Values of one parameter combine with OR, and different parameters with AND."""
-        return search_response(request._request, actor_of(request))
+        given, address = dict(request.query_params.lists()), request.build_absolute_uri(request.path)
+        body, tag = search_json(actor_of(request), given, address)
+        return HttpResponse(body, "application/json", headers={"ETag": tag})
 
     @extend_schema(request=Case, responses=shapes.responses(Case, 201) | {202: shapes.Draft})
     def post(self, request: Request) -> Response:

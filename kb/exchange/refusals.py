@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError
-from django.http import JsonResponse
 
 from kb.faults import (
     CursorVoided,
@@ -47,9 +46,6 @@ class Refusal(NamedTuple):
 
     def headers(self) -> dict[str, str]:
         return {"Retry-After": "60" if self.status == 429 else "5"} if self.status in (429, 503) else {}
-
-    def json_response(self) -> JsonResponse:
-        return JsonResponse(self.body(), status=self.status, headers=self.headers())
 
 
 UNEXPECTED = Refusal(500, "gpukb failed. Its log says where.")

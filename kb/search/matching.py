@@ -74,8 +74,10 @@ class TextMatch:
             return common
         if self._scored != [term]:
             return all_numbers(searcher, stems_query("text", term.stems))
+        # The index sets room aside for as many hits as it is asked for.
+        most = min(searcher.doc_freq("text", stem) for stem in term.stems)
         # Matching a phrase is costly, so where it alone decides the order, one pass gives both.
-        self._in_order = ranked_numbers(searcher, _scoring([term]), searcher.num_docs)
+        self._in_order = ranked_numbers(searcher, _scoring([term]), most)
         return BitMap(self._in_order)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import tantivy
@@ -32,7 +33,7 @@ class Term:
     also_text: bool = False
     typed: str | None = None
 
-    @property
+    @cached_property
     def stems(self) -> list[str]:
         return STEMS.analyze(self.text)
 
@@ -102,6 +103,8 @@ def _named(text: str, view: View, *, alone: bool) -> Term | None:
 
 def _corrected(term: Term, view: View) -> Term:
     """A word that no case holds becomes the nearest word that one does, or the commonest that it begins."""
+    if term.stems[0] in view.bitmaps.common_words:
+        return term
     words, searcher = WORDS.analyze(term.text), view.searcher
     if len(words) != 1 or len(words[0]) < 4 or not words[0].isalpha() or searcher.doc_freq("text", term.stems[0]):
         return term

@@ -1,43 +1,70 @@
-"""Counts every facet's values at once, visiting only the cases in question."""
+"""Counts the facet values of some cases: case by case, or value by value where the values are fewer."""
 
 from array import array
+from collections.abc import Collection
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from kb.search.bitmaps import ANYWHERE, RUNS, Bitmaps
+from kb.search.keys import CASE_FIELDS, ENVIRONMENT_FIELDS, FACETS
+from kb.search.selection import Scope
 
 Numbers = NDArray[np.intp]
+
+# Asking one value's bitmap takes about as long as visiting this many cases.
+_CASES_PER_VALUE = 5
 # Runs come in pairs: first the case's, then each environment's. See `_Additions.add`.
-_PAIR, _SHARED = 2, 1
+_PAIR = 2
 
 
 class Tally:
     def __init__(self, bitmaps: Bitmaps) -> None:
-        runs = bitmaps.shelf[RUNS]
+        self._bitmaps, self._size = bitmaps, len(bitmaps.values.ids)
+        self.offered = {
+            name: np.array([bitmaps.values.ids[name, value] for value in bitmaps.values.listed.get(name, ())], np.intp)
+            for name in FACETS
+        }
         numbers, environments, lengths, self._ids = (
-            np.frombuffer(runs.get(name, array("I")), np.uint32)
+            np.frombuffer(bitmaps.shelf[RUNS].get(name, array("I")), np.uint32)
             for name in ("numbers", "environments", "lengths", "ids")
         )
         run_counts = _PAIR * (environments + 1)
-        self._first_run = np.zeros(int(numbers.max(initial=0)) + 1, np.intp)
-        self._first_run[numbers] = run_counts.cumsum() - run_counts
-        self._owners = numbers.astype(np.intp).repeat(run_counts)
+        self._first_runs = np.zeros(bitmaps.last + 1, np.intp)
+        self._first_runs[numbers] = run_counts.cumsum() - run_counts
         self._starts = np.concatenate([[0], lengths.cumsum(dtype=np.intp)])
-        self._size = len(bitmaps.values.ids)
 
-    def counts(self, cases: BitMap, by_position: dict[int, BitMap]) -> Numbers:
-        """By value id. An environment's values count only where its case is listed under its position."""
-        own = self._own_runs(cases)
-        if ANYWHERE in by_position:
-            return self._count(self._gather(own, _PAIR)[0])
-        runs = np.concatenate([own, *self._environment_runs(by_position)])
-        spans = np.where(np.arange(len(runs)) < len(own), 1, _PAIR)
-        return self._count(self._gather(runs, spans)[0]) - self.repeats(by_position)
+    def counts(self, scope: Scope, names: Collection[str]) -> Numbers:
+        """By value id, and right for the values that these facets offer."""
+        cases, by_position = scope
+        of_case, of_environment = (
+            [name for name in some if name in names] for some in (CASE_FIELDS, ENVIRONMENT_FIELDS)
+        )
+        # Each part: cases, their facets, where the bitmaps have their values, and which of their runs do.
+        if ANYWHERE in by_position or not of_environment:
+            parts = [(cases, of_case + of_environment, ANYWHERE, 0, _PAIR)]
+        else:
+            parts = [(cases, of_case, ANYWHERE, 0, 1)] if of_case else []
+            parts += [
+                (found, of_environment, at, _PAIR * (at + 1), _PAIR * (at + 2)) for at, found in by_position.items()
+            ]
+        counts, stretches = np.zeros(self._size, np.intp), []
+        for found, facets, position, first, end in parts:
+            if len(found) > _CASES_PER_VALUE * sum([len(self.offered[name]) for name in facets]):
+                each = chain(*map(self._bitmaps.counter(found, position), facets))
+                counts[np.concatenate([self.offered[name] for name in facets])] += np.fromiter(each, np.intp)
+            else:
+                stretches.append(self._stretches(self._runs(found), first, end))
+        if stretches:
+            counts += self._count(self._gather(stretches)[0])
+        if of_environment and len(by_position) > 1:
+            counts -= self._repeats(by_position)
+        return counts
 
-    def repeats(self, by_position: dict[int, BitMap]) -> Numbers | int:
+    def _repeats(self, by_position: dict[int, BitMap]) -> Numbers | int:
         """A case counts once for a value, in however many environments it has it. These are the surplus."""
         seen, several = BitMap(), BitMap()
         for cases in by_position.values():
@@ -45,27 +72,27 @@ class Tally:
             seen |= cases
         if not several:
             return 0
-        runs = np.concatenate(self._environment_runs({at: cases & several for at, cases in by_position.items()}))
-        ids, lengths = self._gather(runs + _SHARED)
-        pairs = (self._owners.take(runs) * self._size).repeat(lengths) + ids
+        runs = {_PAIR * (position + 2): self._runs(cases & several) for position, cases in by_position.items()}
+        ids, lengths = self._gather([self._stretches(found, end - 1, end) for end, found in runs.items()])
+        pairs = (np.concatenate(list(runs.values())) << 32).repeat(lengths) | ids
         pairs.sort()
-        return self._count(pairs[1:][pairs[1:] == pairs[:-1]] % self._size)
+        return self._count(pairs[1:].compress(pairs[1:] == pairs[:-1]).astype(np.uint32))
 
-    def _own_runs(self, cases: BitMap) -> Numbers:
-        return self._first_run.take(np.frombuffer(cases.to_array(), np.uint32))
+    def _runs(self, cases: BitMap) -> Numbers:
+        return self._first_runs.take(np.frombuffer(cases.to_array(), np.uint32))
 
-    def _environment_runs(self, by_position: dict[int, BitMap]) -> list[Numbers]:
-        return [self._own_runs(cases) + _PAIR * (position + 1) for position, cases in by_position.items()]
+    def _stretches(self, runs: Numbers, first: int, end: int) -> tuple[Numbers, Numbers]:
+        return self._starts[first:].take(runs), self._starts[end:].take(runs)
 
-    def _gather(self, runs: Numbers, span: Numbers | int = 1) -> tuple[NDArray[np.uint32], Numbers]:
-        """The ids in `span` runs from each of these on, and how many each gave."""
-        ends = self._starts.take(runs + span)
-        lengths = ends - self._starts.take(runs)
+    def _gather(self, stretches: list[tuple[Numbers, Numbers]]) -> tuple[NDArray[np.uint32], Numbers]:
+        """The ids between each start and end, and how many each stretch gave."""
+        starts, ends = stretches[0] if len(stretches) == 1 else np.concatenate(stretches, axis=1)
+        lengths = ends - starts
         places = (ends - lengths.cumsum()).repeat(lengths)
         places += np.arange(len(places))
         return self._ids.take(places), lengths
 
-    def _count(self, ids: NDArray[np.integer]) -> Numbers:
+    def _count(self, ids: NDArray[np.uint32]) -> Numbers:
         return np.bincount(ids, minlength=self._size)
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from kb.exchange.refusals import UNEXPECTED, Refusal, refusal_for
@@ -25,7 +25,7 @@ class ProblemMiddleware:
 
 def problem(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return refusal.json_response()
+        return JsonResponse(refusal.body(), status=refusal.status, headers=refusal.headers())
     context = {"heading": _HEADINGS.get(refusal.status, "Something went wrong"), "lines": refusal.detail.split("\n")}
     return HttpResponse(
         render_to_string("problem.html", context | {"bare": True}), status=refusal.status, headers=refusal.headers()

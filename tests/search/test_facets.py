@@ -3,7 +3,7 @@ import random
 import pytest
 
 from kb.catalog.versions import version_parts
-from kb.search import facets
+from kb.search import tally
 from tests.support.cases import CUOSD, ONNX, PICONGPU, add_case, found, search
 
 VALUES = {
@@ -139,9 +139,9 @@ def test_filters_keep_the_order_of_relevance(db):
     assert [case["slug"] for case in search("stall A10", page_size=5)["results"]] == ranked[:5]
 
 
-@pytest.mark.parametrize("cases_per_value", [0, 1000], ids=["value by value", "case by case"])
+@pytest.mark.parametrize("cases_per_value", [0, 0.5, 1000], ids=["value by value", "both", "case by case"])
 def test_counts_agree_with_brute_force(db, monkeypatch, cases_per_value):
-    monkeypatch.setattr(facets, "_CASES_PER_VALUE", cases_per_value)
+    monkeypatch.setattr(tally, "_CASES_PER_VALUE", cases_per_value)
     rng = random.Random(7)
 
     def environment():
