@@ -13,7 +13,7 @@ from benchmarks.workspace import Dataset, Workspace, read_once
 
 _PEERS = {"Datasette": datasette, "PostgreSQL": postgres, "Meilisearch": meilisearch}
 # A peer sits out the rest of a kind once it has had this many queries and seconds.
-_FEWEST_QUERIES, _SECONDS = 5, 3
+_FEWEST_QUERIES, _SECONDS = 5, 15
 _CLOSE = 0.2
 
 Answers = dict[str, list[Answer]]

@@ -1,9 +1,12 @@
+from functools import lru_cache
+from html import escape
 from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html_join
+from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 from kb.search.keys import FACETS, lookup_value, value_label
@@ -65,25 +68,28 @@ def _facet(name: str, rows: list[dict[str, Any]], state: Parameters) -> dict[str
     """The links are joined here: a template loop over hundreds of them would take longer than the search."""
     rows = sorted(rows, key=lambda row: not row["selected"])
     shown = max(_SHOWN, len(state.get(name, ())))
-    adding = f"{_url(state)}{'&' * bool(state)}{name}="
-    links = [
-        (
-            _without(state, name, row["value"]) if row["selected"] else adding + quote_plus(row["value"]),
-            f"{name}-{quote_plus(row['value'])}",
-            "true" if row["selected"] else "false",
-            row["label"],
-            row["count"],
+    adding = escape(f"{_url(state)}{'&' * bool(state)}{name}=")
+    links = []
+    for row in rows[: shown + _FOLDED]:
+        value, label = _link_texts(row["value"], row["label"])
+        address = escape(_without(state, name, row["value"])) if row["selected"] else adding + value
+        links.append(
+            f'<li><a href="{address}" id="{name}-{value}" aria-current="{str(row["selected"]).lower()}" rel="nofollow">'
+            f"<span>{label}</span> <small>{row['count']}</small></a></li>"
         )
-        for row in rows[: shown + _FOLDED]
-    ]
-    link = '<li><a href="{}" id="{}" aria-current="{}" rel="nofollow"><span>{}</span> <small>{}</small></a></li>'
     return {
         "name": name,
         "label": FACETS[name],
         "open": name in _OPEN_FACETS or name in state,
-        "shown": format_html_join("", link, links[:shown]),
-        "folded": format_html_join("", link, links[shown:]),
+        "shown": mark_safe("".join(links[:shown])),
+        "folded": mark_safe("".join(links[shown:])),
     }
+
+
+@lru_cache(maxsize=4096)
+def _link_texts(value: str, label: str) -> tuple[str, str]:
+    """Both safe to write into HTML."""
+    return quote_plus(value), escape(label)
 
 
 def _values(state: Parameters, name: str) -> list[Any]:
