@@ -61,5 +61,6 @@ def _is_plain_search(environ: dict[str, Any]) -> bool:
         (environ["REQUEST_METHOD"], environ["PATH_INFO"]) == ("GET", _PATH)
         and environ.keys().isdisjoint(_NOT_PLAIN)
         and "HTTP_HOST" in environ
+        and not environ.get("SCRIPT_NAME")
         and environ["QUERY_STRING"].isascii()
     )

@@ -1,4 +1,4 @@
-"""The API needs no session, CSRF check, messages or page headers, and together they would outlast a search."""
+"""The API needs no session, CSRF check or messages, and together they would add a third to a search."""
 
 from collections.abc import Callable
 

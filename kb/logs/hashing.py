@@ -48,31 +48,40 @@ class Survey:
 
 
 def survey(data: bytes) -> Survey:
-    """A polynomial hash over aligned words, so one shape has up to eight hashes, one for each alignment."""
+    """The hash is over aligned words, so one shape has up to eight hashes, one for each alignment."""
     padded = np.empty((len(data) + _PADDING) // _WORD * _WORD + _WORD, np.uint8)
     padded[: len(data)], padded[len(data) :] = np.frombuffer(data, np.uint8), 0
     bounds = np.concatenate([[0], _where(padded == ord("\n")) + 1])
 
-    folded = padded | 0x20
-    beyond_digits = folded - ord("0")
-    # `a` to `f` land on 4 to 9. Of what lands below them, only a backtick and an at sign can occur.
-    np.minimum(beyond_digits, folded - (ord("a") - 4), out=beyond_digits)
-    np.multiply(padded, (beyond_digits > 9).view(np.uint8), out=folded)
+    return Survey(data, padded, bounds, _row_hashes(_without_digits(padded).view("<u8"), bounds))
 
-    words, places = folded.view("<u8"), bounds >> 3
+
+def _without_digits(text: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Also zeroes the backtick, the at sign and ten control characters, which would take another pass to spare."""
+    lowered = text | np.uint8(0x20)
+    rank = lowered - ord("0")
+    np.minimum(rank, lowered - (ord("a") - 4), out=rank)  # digits land on 0 to 9, and `a` to `f` on 4 to 9
+    np.multiply(text, (rank > 9).view(np.uint8), out=lowered)
+    return lowered
+
+
+def _row_hashes(words: Words, bounds: Numbers) -> Words:
+    """Overwrites `words` with running sums of a polynomial.
+
+    A row's hash is the difference of two sums, corrected for the words that it shares with its neighbours, and divided
+    by the power at which it starts.
+    """
+    places = bounds >> 3
     powers, inverses = _powers(len(words).bit_length())
-    shared = words.take(places)  # by the row that ends there and the row that starts there
+    shared, at_bounds = words.take(places), powers.take(places)
     before = shared & _LOW_BYTES.take(bounds & 7)
-    at_bounds = powers.take(places)
     mixed(words)
     words *= powers[: len(words)]
     sums = words.cumsum(out=words).take(places)
     endings = sums + (mixed(before.copy()) - mixed(shared.copy())) * at_bounds
     openings = sums - mixed(shared ^ before) * at_bounds
-    lengths = np.diff(bounds).view(np.uint64)
-    return Survey(
-        data, padded, bounds, ((endings[1:] - openings[:-1]) * inverses.take(places[:-1]) + lengths) * powers[1]
-    )
+    hashes: Words = (endings[1:] - openings[:-1]) * inverses.take(places[:-1]) + np.diff(bounds).view(np.uint64)
+    return hashes * np.uint64(_BASE)
 
 
 def _where(flags: NDArray[np.bool_]) -> Numbers:

@@ -11,11 +11,12 @@ import numpy as np
 from kb.logs.hashing import Memo, Numbers, Survey
 from kb.logs.probes import Probes
 from kb.logs.scanner import Scanner
-from kb.logs.telling import SHAPE, named_numbers
+from kb.logs.telling import SHAPE, Telling, named_numbers
 
 _MOST_HASHES = _MOST_PROBES = 100_000
 _MOST_SHAPE_BYTES = 2**23
-_EFFORT_OF_A_SHAPE = 15
+# Learning a shape costs as if it were this much longer, and each so many bytes cost as a new hash does.
+_SHAPE_OVERHEAD, _SHAPE_BYTES_PER_EFFORT = 200, 20
 _DEPENDS = -1
 
 
@@ -31,7 +32,7 @@ class Kinds:
     @property
     def effort(self) -> int:
         """What learning has cost, counted in new hashes."""
-        return self._hashes + _EFFORT_OF_A_SHAPE * len(self._shape_numbers)
+        return self._hashes + self._shape_bytes // _SHAPE_BYTES_PER_EFFORT
 
     @property
     def is_full(self) -> bool:
@@ -60,14 +61,14 @@ class Kinds:
     def _learn_shape(self, row: bytes) -> int:
         if (shape := row.translate(SHAPE)) not in self._shape_numbers:
             telling = self._scanner.teller.of(row)
-            self._shape_numbers[shape] = self._shape_probes.add_group(row, *telling) if telling else 0
-            if telling:
-                self._sole_forms.append(_DEPENDS if telling.spans or telling.statuses else self._learn_forms([row])[0])
-            self._shape_bytes += len(row) + 200
+            self._shape_numbers[shape] = self._shape_probes.add_group(row, telling) if telling is not None else 0
+            if telling is not None:
+                self._sole_forms.append(_DEPENDS if any(telling) else self._learn_forms([row])[0])
+            self._shape_bytes += len(row) + _SHAPE_OVERHEAD
         return self._shape_numbers[shape]
 
     def _learn_forms(self, rows: list[bytes]) -> list[int]:
         forms = [0] * len(rows)
         for place in self._scanner.rows_to_read(b"".join(rows)):
-            forms[place] = self._form_probes.add_group(rows[place], named_numbers(rows[place]))
+            forms[place] = self._form_probes.add_group(rows[place], Telling(list(named_numbers(rows[place]))))
         return forms

@@ -42,6 +42,7 @@ _GPU_WORDS = (
     b"tensorrt",
     b"radeon",
 )
+_BLOCKS_SEARCHED_FOR_GPU_WORDS = 2
 _NOT_ABOUT_GPUS = ("signal:", "ntstatus:", "mpi:", "ibv:")
 
 
@@ -90,7 +91,7 @@ class _Reading:
             else [(first, self._scanner.rows_to_read(first.flat))]
         )
         for count, (block, found) in enumerate(searched):
-            if not count or not block.following:
+            if count < _BLOCKS_SEARCHED_FOR_GPU_WORDS or not block.following:
                 self._mentions_gpus = self._mentions_gpus or any(map(block.data.lower().__contains__, _GPU_WORDS))
             self._read_block(block, found)
             block.previous = block.following = None  # or the whole chain would stay in memory

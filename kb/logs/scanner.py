@@ -78,7 +78,7 @@ class Scanner:
     def teller(self) -> "Teller":
         from kb.logs.telling import Teller  # a short log has no use for it
 
-        return Teller(self._anchors)
+        return Teller(*(finder.targets for finder in self._finders))
 
     @property
     def _anchors(self) -> list[bytes]:

@@ -4,7 +4,8 @@ Times, addresses and counters cannot.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse
 from typing import NamedTuple
 
@@ -33,47 +34,63 @@ Span = tuple[int, int]
 
 
 class Telling(NamedTuple):
-    """The digits on which it depends whether a row of some shape holds an anchor."""
+    """The digits that tell rows of one shape apart."""
 
-    spans: list[Span]
-    statuses: list[Span]  # these tell only where they open as a status does
+    spans: Sequence[Span] = ()
+    statuses: Sequence[Span] = ()  # these tell only where they open as a status does
+    spellings: Sequence[dict[int, int]] = ()  # these tell only whether the row has these bytes at these offsets
 
 
 class Teller:
-    def __init__(self, anchors: Iterable[bytes]) -> None:
+    """An anchor with few letters beyond `f`, such as `cuda5` or `0xffffffff`, fits very many shapes.
+
+    Such a built-in one is taken to vary only in decimal digits. A signature may be any code, so it is compared exactly.
+    """
+
+    def __init__(self, built_in: Iterable[bytes], of_signatures: Iterable[bytes]) -> None:
         by_shape: dict[bytes, set[bytes]] = {SHAPE: set(), _DECIMAL_SHAPE: set()}
-        for anchor in filterfalse(_STATUS_ANCHOR.fullmatch, anchors):
-            # With `a` to `f` folded too, an anchor such as `cuda5` would fit nearly every row.
-            shape = SHAPE if len(anchor.translate(SHAPE).replace(b"0", b"")) >= _DISTINCT_LETTERS else _DECIMAL_SHAPE
+        self._exact: dict[bytes, list[bytes]] = defaultdict(list)
+        for anchor in filterfalse(_STATUS_ANCHOR.fullmatch, built_in):
+            shape = SHAPE if _is_distinct(anchor) else _DECIMAL_SHAPE
             by_shape[shape].add(_folded(anchor, shape))
+        for anchor in of_signatures:
+            by_shape[SHAPE].add(folded := _folded(anchor, SHAPE))
+            if not _is_distinct(anchor):
+                self._exact[folded].append(anchor)
         self._finders = [
             (shape, BytesAhoCorasick(list(folded), implementation=Implementation.NoncontiguousNFA))
             for shape, folded in by_shape.items()
         ]
 
     def of(self, row: bytes) -> Telling | None:
-        """None where no row of this shape can hold an anchor."""
-        squeezed = squeeze(row)
-        places = {
-            (start, end)
-            for shape, finder in self._finders
-            for _, start, end in finder.find_matches_as_indexes(_folded(squeezed, shape), overlapping=True)
-        }
+        """None where rows of this shape hold no anchor."""
+        squeezed, places, exact = squeeze(row), set(), []
+        for shape, finder in self._finders:
+            folded = _folded(squeezed, shape)
+            for _, start, end in finder.find_matches_as_indexes(folded, overlapping=True):
+                if shape is SHAPE and (anchors := self._exact.get(folded[start:end])):
+                    exact += [(start, end, anchor) for anchor in anchors]
+                else:
+                    places.add((start, end))
         statuses = [match.span(match.lastindex or 0) for match in _STATUS_SHAPE.finditer(row.translate(SHAPE))]
-        if not places and not statuses:
+        if not (places or exact or statuses):
             return None
-        return Telling(list(_digits_under(places, row, squeezed)), statuses)
+        with_digits = [(start, end) for start, end in places if not squeezed[start:end].isalpha()]
+        offsets = [match.start() for match in _KEPT.finditer(row)] if with_digits or exact else []
+        return Telling(
+            [(offsets[start], offsets[end - 1] + 1) for start, end in with_digits],
+            statuses,
+            [dict(zip(offsets[start:end], anchor, strict=True)) for start, end, anchor in exact],
+        )
+
+
+def _is_distinct(anchor: bytes) -> bool:
+    return len(anchor.translate(SHAPE).replace(b"0", b"")) >= _DISTINCT_LETTERS
 
 
 def _folded(squeezed: bytes, shape: bytes) -> bytes:
     """The zero of `0x` is no digit that varies, and `2xa30` would otherwise fit many an address."""
     return (squeezed if shape is SHAPE else squeezed.replace(b"0x", b"-x")).translate(shape)
-
-
-def _digits_under(places: set[Span], row: bytes, squeezed: bytes) -> Iterator[Span]:
-    if with_digits := [(start, end) for start, end in places if not squeezed[start:end].isalpha()]:
-        offsets = [match.start() for match in _KEPT.finditer(row)]
-        yield from ((offsets[start], offsets[end - 1] + 1) for start, end in with_digits)
 
 
 def named_numbers(row: bytes) -> Iterator[Span]:

@@ -105,7 +105,7 @@ def test_a_read_loads_none_of_the_web_stack(live):
     for arguments in (["search", "716"], ["explain", "716"], ["diagnose"]):
         loaded = {line.rpartition("|")[2].strip() for line in traced.run(*arguments).stderr.splitlines()}
         assert "kb.cases.reads" in loaded
-        assert not loaded & {"kb.urls", "rest_framework", "httpx", "allauth", "pydantic"}
+        assert not loaded & {"kb.urls", "rest_framework", "httpx", "allauth", "pydantic", "numpy"}
 
 
 def test_reproduce_runs_only_shipped_programs(live):

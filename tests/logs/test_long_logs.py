@@ -1,6 +1,7 @@
 """A long log is read once for each kind of row, which must never change what is found in it."""
 
 import re
+from base64 import b64encode
 from random import Random
 from unittest.mock import patch
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from kb.logs import blocks, kinds, reader
 from kb.logs.hashing import survey
+from kb.logs.scanner import Scanner
 from kb.logs.telling import SHAPE
 from tests.logs.reading import read, xid
 
@@ -59,6 +61,27 @@ def test_every_way_of_reading_agrees_with_reading_row_by_row(seed, singly, effor
     assert {"dxgi:DXGI_ERROR_DEVICE_HUNG", "xid:79"} <= {error.id for error in report.errors}
     assert report.signatures.keys() == set(SIGNATURES)
     assert (report.errors, report.signatures, report.lines) == (expected.errors, expected.signatures, expected.lines)
+
+
+@pytest.mark.parametrize(
+    ("signature", "look_alike"),
+    [("(rev ff)", "(rev ab)"), ("0xFFFFFFFF", "0x0012abcd"), ("32210", "12345"), ("ret=0x6a", "ret=0x00")],
+)
+def test_a_signature_that_is_mostly_digits_is_found_after_a_look_alike(signature, look_alike):
+    log = f"reg {look_alike} set\n" * 300 + f"reg {signature} set\n"
+    with patch.object(blocks, "BLOCK_SIZE", 700):
+        assert read(log, [signature]).signatures[signature].number == 301
+
+
+def test_such_a_signature_does_not_make_each_address_a_kind_of_its_own():
+    rows = survey("".join(f"CUDA error 700 at 0x7f{number * 7919:010x}\n" for number in range(2000)).encode())
+    assert len(set(kinds.Kinds(Scanner(["0xffffffff"])).anchored(rows)[1].tolist())) == 1
+
+
+def test_long_lines_that_never_repeat_soon_use_up_the_effort_allowed():
+    learner, random = kinds.Kinds(Scanner([])), Random(0)
+    learner.anchored(survey(b"".join(b64encode(random.randbytes(150_000)) + b"\n" for _ in range(5))))
+    assert learner.effort > reader._FIRST_EFFORT
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
