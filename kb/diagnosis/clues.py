@@ -1,7 +1,12 @@
 """What a read log offers to rank cases by."""
 
 import math
+import re
 from collections.abc import Iterable
+from functools import cache
+from itertools import filterfalse
+
+from tantivy import Searcher
 
 from kb.catalog.errors import get_error
 from kb.diagnosis.compatibility import IMPLIED_ERRORS
@@ -14,12 +19,13 @@ from kb.search.signatures import cases_by_signature
 from kb.search.text import WORDS
 
 _MOST_LINES = 40
+_FOUR_DIGITS = re.compile(r"(?:\D*\d){4}")
 _RARE = math.log(35)  # In fewer than one case's log in 35.
 
 
 class Clues:
     def __init__(self, report: Report, findings: list[Finding], view: View) -> None:
-        self.report, self._view = report, view
+        self.report = report
         latest = [error for error in report.errors if error.incident == 0]
         # A lost GPU needs explaining even where something else went wrong first.
         leading = (error.id for error in latest if error.role == "first" or is_damage(get_error(error.id) or {}))
@@ -47,22 +53,27 @@ class Clues:
         self.error_words = words_of(text for error in known for text in (*error["symbols"], *error["messages"]))
         environment = report.environment
         self.software_words = self.words | words_of([*environment.software, environment.os or ""])
-        self._weights: dict[str, float] = {}
+        # The error's own message is scored apart, and would favour whichever case has the shortest log.
+        self.telling_words = self.fault_words - self.error_words
+        self.weight = _Weights(view.searcher).__getitem__
+        self.total_weight = cache(lambda words, weight=self.weight: sum(map(weight, words)))
 
-    def shares_a_rare_word(self, log: str) -> bool:
-        return any(self.weight(word) > _RARE for word in (words_of([log]) & self.fault_words) - self.error_words)
+    def shares_a_rare_word(self, words: frozenset[str]) -> bool:
+        return any(self.weight(word) > _RARE for word in words & self.telling_words)
 
-    def weight(self, word: str) -> float:
-        """The fewer cases' logs hold a word, the more it says."""
-        if word not in self._weights:
-            searcher = self._view.searcher
-            self._weights[word] = math.log(
-                (searcher.num_docs + 2) / (min(searcher.doc_freq("log", word), searcher.num_docs) + 1)
-            )
-        return self._weights[word]
+
+class _Weights(dict[str, float]):
+    """The fewer cases' logs hold a word, the more it says."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, self._cases = searcher, searcher.num_docs
+
+    def __missing__(self, word: str) -> float:
+        self[word] = math.log((self._cases + 2) / (min(self._searcher.doc_freq("log", word), self._cases) + 1))
+        return self[word]
 
 
 def words_of(lines: Iterable[str]) -> frozenset[str]:
     """Numbers and addresses differ between two logs of one cause, so they don't count."""
-    words = set(WORDS.analyze("\n".join(lines)))
-    return frozenset(word for word in words if len(word) > 2 and word[0].isalpha() and sum(map(str.isdigit, word)) < 4)
+    words = {word for word in WORDS.analyze("\n".join(lines)) if len(word) > 2 and word[0].isalpha()}
+    return frozenset(words - {word for word in filterfalse(str.isalpha, words) if _FOUR_DIGITS.match(word)})

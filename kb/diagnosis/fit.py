@@ -14,7 +14,9 @@ _DEPENDS_ON_ENVIRONMENT = ("version_mismatch", "library_defect", "driver_or_firm
 
 
 def score_fit(scored: Scored, clues: Clues) -> None:
-    _score_hardware(scored, clues)
+    user = clues.report.environment
+    if user.gpus or user.driver or user.cuda:
+        _score_hardware(scored, clues)
     _score_software(scored, clues)
     _score_versions(scored, clues)
 
@@ -46,7 +48,7 @@ def _score_software(scored: Scored, clues: Clues) -> None:
     names |= {word.lower() for one in failing for word in one.get("os", "").split() if word.isalpha()}
     in_use = sorted(name for name in names if _is_named(name, clues.software_words))
     # A case whose title names a package or a system is about that one.
-    title_words = words_of([title, title.replace(" ", "", 1)])
+    title_words = _words_of_name(f"{title} {title.replace(' ', '', 1)}")
     about = {name for name in names if _is_named(name, title_words)}
     if specific := sorted(about.intersection(in_use)):
         scored.add(1.5, f"The log also involves {specific[0]}.")

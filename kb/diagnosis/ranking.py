@@ -32,15 +32,16 @@ def rank_cases(view: View, clues: Clues) -> list[Scored]:
     for case in documents_of(_candidates(view, clues)):
         scored = Scored(case)
         by_signature, by_error = _score_signatures(scored, clues), _score_errors(scored, clues)
-        similarity = _score_text(scored, clues)
+        words = words_of([case["log"]])
+        similarity = _score_text(scored, words, clues)
         scored.fits = by_signature or by_error or similarity >= _SIMILAR_ENOUGH
-        if scored.fits or (similarity >= _LOOSELY_SIMILAR and clues.shares_a_rare_word(case["log"])):
-            score_fit(scored, clues)
-            scored.add(_EVIDENCE[case["evidence"]] + commonness(case))
+        if scored.fits or (similarity >= _LOOSELY_SIMILAR and clues.shares_a_rare_word(words)):
             ranked.append(scored)
-    return sorted(
-        [one for one in ranked if one.fits] or ranked, key=lambda scored: (-scored.score, scored.case["slug"])
-    )
+    ranked = [one for one in ranked if one.fits] or ranked
+    for scored in ranked:
+        score_fit(scored, clues)
+        scored.add(_EVIDENCE[scored.case["evidence"]] + commonness(scored.case))
+    return sorted(ranked, key=lambda scored: (-scored.score, scored.case["slug"]))
 
 
 def _candidates(view: View, clues: Clues) -> BitMap:
@@ -106,16 +107,13 @@ def _score_errors(scored: Scored, clues: Clues) -> bool:
     return bool(first or twins or later or implied)
 
 
-def _score_text(scored: Scored, clues: Clues) -> float:
-    own = words_of([scored.case["log"]])
-    # The error's own message is already counted, and would favour whichever case has the shortest log.
+def _score_text(scored: Scored, own: frozenset[str], clues: Clues) -> float:
     telling = own - clues.error_words
-    similarity = _similarity(telling, clues.fault_words - clues.error_words, clues)
-    rarest = sorted(telling & clues.words, key=lambda word: (-clues.weight(word), word))[:4]
-    scored.add(
-        6.0 * similarity,
-        f"Its log is worded like yours: {', '.join(rarest)}." if similarity >= _LOOSELY_SIMILAR else "",
-    )
+    similarity = _similarity(telling, clues.telling_words, clues)
+    scored.add(6.0 * similarity)
+    if similarity >= _LOOSELY_SIMILAR:
+        rarest = sorted(telling & clues.words, key=lambda word: (-clues.weight(word), word))[:4]
+        scored.add(0, f"Its log is worded like yours: {', '.join(rarest)}.")
     if scored.case["visibility"] == "internal" and (whole := _similarity(own, clues.fault_words, clues)) > 0.5:
         scored.add(7.0 * whole, "Your team has seen this before.")
     return similarity
@@ -125,6 +123,6 @@ def _similarity(own: frozenset[str], faults: frozenset[str], clues: Clues) -> fl
     """How alike a case's log and the user's are, from 0 to 1, by their rarer words."""
 
     def share(part: frozenset[str], whole: frozenset[str]) -> float:
-        return sum(map(clues.weight, part)) / (sum(map(clues.weight, whole)) + _CHANCE_WEIGHT)
+        return sum(map(clues.weight, part)) / (clues.total_weight(whole) + _CHANCE_WEIGHT)
 
     return math.sqrt(share(own & clues.words, own) * share(own & faults, faults)) if own & faults else 0.0

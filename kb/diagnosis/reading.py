@@ -1,6 +1,5 @@
 """The part of a diagnosis that comes from the log alone."""
 
-from dataclasses import asdict
 from typing import Any
 
 from kb.catalog.errors import error_label, get_error
@@ -12,7 +11,7 @@ Json = dict[str, Any]
 def what_was_read(report: Report) -> Json:
     return {
         "errors": [_described(error) for error in report.errors],
-        "excerpt": [asdict(line) for line in report.excerpt],
+        "excerpt": [dict(vars(line)) for line in report.excerpt],
         "key_lines": [line.text for line in report.key_lines],
         "lines": report.lines,
     }
@@ -20,7 +19,7 @@ def what_was_read(report: Report) -> Json:
 
 def _described(entry: ErrorEntry) -> Json:
     error = get_error(entry.id) or {}
-    return asdict(entry) | {
+    return vars(entry) | {
         "label": error_label(entry.id),
         "title": error.get("title"),
         "meaning": error.get("meaning"),
