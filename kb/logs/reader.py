@@ -28,22 +28,6 @@ _FIRST_EFFORT, _BYTES_PER_EFFORT = 40_000, 10_000
 _FEW_FILES = 8
 _THREADS = 2
 _BLOCKS_AHEAD = 8
-_GPU_WORDS = (
-    b"cuda",
-    b"gpu",
-    b"nvidia",
-    b"nvrm",
-    b"nccl",
-    b"cudnn",
-    b"cublas",
-    b"rocm",
-    b"vulkan",
-    b"opencl",
-    b"tensorrt",
-    b"radeon",
-)
-_BLOCKS_SEARCHED_FOR_GPU_WORDS = 2
-_NOT_ABOUT_GPUS = ("signal:", "ntstatus:", "mpi:", "ibv:")
 
 
 def read_logs(
@@ -72,27 +56,15 @@ class _Reading:
         self._floods: Floods | None = None
         self._files: dict[str | None, int] = {}
         self._rows_read = 0
-        self._is_dense = self._mentions_gpus = self._has_full_scanner = False
+        self._is_dense = self._has_full_scanner = False
 
     def read_file(self, file: str | None, blocks: Iterator[Block]) -> None:
         self._files.setdefault(file, len(self._files))
         if not (first := next(blocks, None)):
             return
-        # Among many files, one scanner for all is quicker.
-        is_whole = not first.following and len(self._files) <= _FEW_FILES
-        if is_whole or not self._has_full_scanner:
-            self._scanner = scanner_for(self._signatures, first.flat if is_whole else None)
-            self._floods = None
-            self._has_full_scanner = not is_whole
+        self._choose_scanner(first)
         self._is_dense, self._rows_read = False, 0
-        searched = (
-            self._searched(chain([first], blocks))
-            if first.following
-            else [(first, self._scanner.rows_to_read(first.flat))]
-        )
-        for count, (block, found) in enumerate(searched):
-            if count < _BLOCKS_SEARCHED_FOR_GPU_WORDS or not block.following:
-                self._mentions_gpus = self._mentions_gpus or any(map(block.data.lower().__contains__, _GPU_WORDS))
+        for block, found in self._searched(first, blocks):
             self._read_block(block, found)
             block.previous = block.following = None  # or the whole chain would stay in memory
         if self._floods:
@@ -100,11 +72,14 @@ class _Reading:
         self._timeline.close_file()
 
     def report(self) -> Report:
-        report = summarise(self._timeline, self._facts, self._files)
-        has_gpu_error = any(not error.id.startswith(_NOT_ABOUT_GPUS) for error in report.errors)
-        names_gpus = report.failure_lines or report.environment.gpus or report.environment.driver
-        report.gpu_context = self._mentions_gpus or has_gpu_error or bool(names_gpus)
-        return report
+        return summarise(self._timeline, self._facts, self._files)
+
+    def _choose_scanner(self, first: Block) -> None:
+        # Among many files, one scanner for all is quicker.
+        is_whole = not first.following and len(self._files) <= _FEW_FILES
+        if is_whole or not self._has_full_scanner:
+            self._scanner = scanner_for(self._signatures, first.flat if is_whole else None)
+            self._floods, self._has_full_scanner = None, not is_whole
 
     def _read_block(self, block: Block, found: list[int] | None) -> None:
         batch = self._flooded().batch(block, None) if found is None else None
@@ -131,11 +106,14 @@ class _Reading:
         self._facts.add(row)
         return self._timeline.add(row)
 
-    def _searched(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, list[int] | None]]:
+    def _searched(self, first: Block, blocks: Iterator[Block]) -> Iterator[tuple[Block, list[int] | None]]:
         """Each block with the rows that a search found in it, or with None where a survey of all will be quicker."""
+        if not first.following:
+            yield first, self._scanner.rows_to_read(first.flat)
+            return
         ahead: deque[tuple[Block, Future[list[int]]]] = deque()
         with ThreadPoolExecutor(_THREADS) as pool:
-            for block in chain(blocks, [None]):
+            for block in chain([first], blocks, [None]):
                 # Threads speed up a search. A survey takes too many short steps, each of which needs Python's lock.
                 is_searched = block and not self._is_repetitive()
                 if block and is_searched:

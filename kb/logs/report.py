@@ -63,7 +63,6 @@ class Report:
     stale_signatures: set[str] = field(default_factory=set)  # matched only in earlier incidents
     echo_signatures: set[str] = field(default_factory=set)  # matched only on lines of follow-on errors
     failure_lines: list[Line] = field(default_factory=list)  # GPU failures that carry no catalogue error
-    gpu_context: bool = False
     watchdog_only: bool = False  # a collective timed out, with no first fault beside it
     excerpt: list[Line] = field(default_factory=list)
     key_lines: list[Line] = field(default_factory=list)  # reading these alone gives the same answer

@@ -122,4 +122,3 @@ def test_harmless_mentions(log):
 def test_failures_without_a_code(log):
     report = read(f"starting\n{log}")
     assert (report.errors, [line.number for line in report.failure_lines]) == ([], [2])
-    assert report.gpu_context
