@@ -2,14 +2,14 @@
 
 from benchmarks.data.library import PROSE, Json
 from kb.catalog.errors import all_errors
-from kb.search.keys import CASE_FIELDS, ENVIRONMENT_FIELDS, case_keys, environment_keys, failing_environments
+from kb.search.keys import CASE_FIELDS, ENVIRONMENT_FIELDS, all_keys
 
 FACETS = (*CASE_FIELDS, *ENVIRONMENT_FIELDS)
 SHOWN = ("slug", "title", "summary", "action")
 
 
 def flatten(number: int, case: Json) -> Json:
-    keys = [*case_keys(case), *(key for one in failing_environments(case) for key in environment_keys(one))]
+    keys = all_keys(case)
     facets = {name: sorted({key.listed_as for key in keys if key.field == name and key.listed_as}) for name in FACETS}
     errors = [all_errors()[error] for error in case["errors"] if error in all_errors()]
     body = [

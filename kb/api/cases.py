@@ -25,7 +25,7 @@ _STORED_OR_PROPOSED = shapes.responses(Case) | {202: shapes.Draft}
 
 
 def search_json(actor: Actor, given: dict[str, list[str]], address: str) -> tuple[bytes, str]:
-    """A search's body and its ETag. Django would tag it with an MD5, which is ten times slower."""
+    """A search's body and its ETag. Django would tag it with an MD5, which is slower."""
     answer = search_cases(actor.audience, parse_parameters(given))
     body = orjson.dumps(answer | {name: address + answer[name] for name in ("next", "previous") if answer[name]})
     return body, f'"{xxh3_128_hexdigest(body)}"'

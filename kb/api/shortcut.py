@@ -1,4 +1,4 @@
-"""The API needs no session, CSRF check or messages, and together they would add a third to a search."""
+"""The API needs no session, CSRF check or messages, and each would add to every request's time."""
 
 from collections.abc import Callable
 

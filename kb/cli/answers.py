@@ -54,9 +54,10 @@ def search(
     else:
         open_store()
         from kb.search.parameters import parse_parameters
-        from kb.search.results import search_cases
+        from kb.search.results import facet_rows, search_cases
 
         answer = search_cases("team", parse_parameters(given), with_facets=as_json)
+        answer["facets"] = facet_rows(answer)
     (print_json if as_json else _print_results)(answer)
 
 

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
-import orjson
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -22,8 +21,7 @@ def plain(text: str) -> str:
 
 
 def print_json(value: Any) -> None:
-    """orjson reads a search's ready-made facets; json escapes whatever a terminal might obey."""
-    click.echo(json.dumps(orjson.loads(orjson.dumps(value)), indent=2))
+    click.echo(json.dumps(value, indent=2))
 
 
 def say(text: str = "", indent: int = 0, **style: Any) -> None:

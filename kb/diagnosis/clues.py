@@ -12,7 +12,7 @@ from kb.catalog.errors import get_error
 from kb.diagnosis.compatibility import IMPLIED_ERRORS
 from kb.diagnosis.responsibility import is_damage
 from kb.diagnosis.twins import twins_of
-from kb.logs.anchors import cue_of, signature_anchors
+from kb.logs.anchors import signature_cues
 from kb.logs.report import Finding, Report
 from kb.search.index import View
 from kb.search.signatures import cases_by_signature
@@ -34,7 +34,7 @@ class Clues:
         self.twin_errors = {twin for error in self.first_errors for twin in twins_of(error)}
         self.implied_errors = {IMPLIED_ERRORS[finding.code] for finding in findings if finding.code in IMPLIED_ERRORS}
         current = report.signatures.keys() - report.stale_signatures
-        cues = {cue_of(anchor) for signature in current for anchor in signature_anchors(signature)}
+        cues = {cue for signature in current for cue in signature_cues(signature)}
         filed = cases_by_signature(view.bitmaps.shelf, view.bitmaps.live, cues)
         self.signatures = {signature: filed[signature] for signature in sorted(current & filed.keys())}
         faults = [error.text for error in latest if error.role == "first"]

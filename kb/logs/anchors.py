@@ -51,9 +51,9 @@ def signature_anchors(signature: str) -> Strings:
     return pattern_anchors(signature[1:-1]) if is_pattern(signature) else frozenset([phrase_anchor(signature)])
 
 
-def cue_of(anchor: bytes) -> bytes:
-    """A key under which an anchor can be looked up. Those too short for one share the empty cue."""
-    return anchor[-_CUE_LENGTH:] if len(anchor) >= _CUE_LENGTH else b""
+def signature_cues(signature: str) -> set[bytes]:
+    """The keys under which it can be looked up: its anchors' endings. Anchors too short for one share the empty cue."""
+    return {anchor[-_CUE_LENGTH:] if len(anchor) >= _CUE_LENGTH else b"" for anchor in signature_anchors(signature)}
 
 
 def cues_in(text: bytes) -> set[bytes]:

@@ -104,7 +104,7 @@ def split_rows(data: bytes) -> list[bytes]:
 def _count_lines(data: bytes) -> int:
     if len(data) < BLOCK_SIZE // 2:
         return data.count(b"\n")
-    import numpy  # ten times as fast, but slow to import
+    import numpy  # faster, but slow to import
 
     return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n")))
 

@@ -60,9 +60,9 @@ class Kinds:
 
     def _learn_shape(self, row: bytes) -> int:
         if (shape := row.translate(SHAPE)) not in self._shape_numbers:
-            telling = self._scanner.teller.of(row)
-            self._shape_numbers[shape] = self._shape_probes.add_group(row, telling) if telling is not None else 0
-            if telling is not None:
+            self._shape_numbers[shape] = 0
+            if (telling := self._scanner.teller.of(row)) is not None:
+                self._shape_numbers[shape] = self._shape_probes.add_group(row, telling)
                 self._sole_forms.append(_DEPENDS if any(telling) else self._learn_forms([row])[0])
             self._shape_bytes += len(row) + _SHAPE_OVERHEAD
         return self._shape_numbers[shape]

@@ -86,7 +86,7 @@ class Scanner:
 
     @cached_property
     def _bulk_automaton(self) -> BytesAhoCorasick:
-        """Three times as fast, but too slow to build for a short log."""
+        """Faster, but too slow to build for a short log."""
         is_large = sum(map(len, self._anchors)) > _LARGEST_FAST_AUTOMATON
         return BytesAhoCorasick(
             self._anchors, implementation=Implementation.ContiguousNFA if is_large else Implementation.DFA

@@ -79,6 +79,10 @@ def case_keys(case: dict[str, Any]) -> Iterator[Key]:
         yield Key("versions", orjson.dumps(case["versions"]).decode())
 
 
+def all_keys(case: dict[str, Any]) -> list[Key]:
+    return [*case_keys(case), *(key for one in failing_environments(case) for key in environment_keys(one))]
+
+
 def failing_environments(case: dict[str, Any]) -> list[dict[str, Any]]:
     return [environment for environment in case["environments"] if environment["outcome"] == "fails"]
 

@@ -6,16 +6,16 @@ from typing import Any
 import orjson
 from pyroaring import BitMap
 
-from kb.logs.anchors import cue_of, signature_anchors
+from kb.logs.anchors import signature_cues
 from kb.search.shelf import Shelf
 
 SIGNATURES = "signatures"
 
 
 def file_signatures(case: dict[str, Any], table: dict[bytes, bytearray]) -> None:
-    """As packed JSON, which loads ten times quicker than as many objects would."""
+    """As packed JSON, which loads quicker than as many objects would."""
     for signature in case["signatures"]:
-        for cue in set(map(cue_of, signature_anchors(signature))):
+        for cue in signature_cues(signature):
             table[cue] += orjson.dumps([signature, case["revision"]]) + b","
 
 

@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 from kb.catalog.errors import get_error
-from kb.search.keys import case_keys, environment_keys, failing_environments, is_countable
+from kb.search.keys import all_keys, is_countable
 
 
 def _lower_case_words() -> TextAnalyzerBuilder:
@@ -69,8 +69,7 @@ def text_document(case: dict[str, Any]) -> tantivy.Document:
     document.add_unsigned("number", case["revision"])
     document.add_text("head", f"{case['title']}\n{case['summary']}")
     document.add_text("text", text)
-    keys = [*case_keys(case), *(key for one in failing_environments(case) for key in environment_keys(one))]
-    for tag in {f"{key.field}={key.value}" for key in keys if is_countable(key)}:
+    for tag in {f"{key.field}={key.value}" for key in all_keys(case) if is_countable(key)}:
         document.add_text("tag", tag)
     document.add_text("log", case["log"])
     document.add_text("spelling", text)
