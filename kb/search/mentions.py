@@ -45,4 +45,4 @@ def _error_spellings() -> Iterator[tuple[str, ...]]:
             yield error_id, spelling
     # New drivers add numbers that the catalogue lacks.
     for family, entry in families().items():
-        yield f"{family}:", entry["name"], _NUMBER
+        yield from ((f"{family}:", opening, _NUMBER) for opening in (entry["name"], "error"))

@@ -84,6 +84,8 @@ def test_a_mention_may_be_a_symbol_or_a_number_that_the_catalogue_lacks():
     add_case("Rack 5 is odd", symptom="First Xid 999, then cudaErrorNoDevice.")
     assert found("xid 999") == found("cuda:100") == {"rack-5-is-odd"}
     assert found("xid 99") == set()
+    add_case("Rack 6 is odd", symptom="It stops with error 998.")
+    assert found("xid 998") == {"rack-6-is-odd"}
 
 
 def test_with_too_many_words_the_cases_with_most_are_shown():
