@@ -15,10 +15,8 @@ COLLECT_COMMAND = "nvidia-smi; nvcc --version; python3 -m torch.utils.collect_en
 
 def corrected_environment(given: Mapping[str, Iterable[str]]) -> Environment:
     """Values may repeat or be separated by commas; software is `name:version`."""
-    values = {
-        name: [part.strip()[:200] for text in given.get(name, ()) for part in text.split(",") if part.strip()]
-        for name in CORRECTIONS
-    }
+    typed = {name: ",".join(given.get(name, ())).encode(errors="replace").decode() for name in CORRECTIONS}
+    values = {name: [part.strip()[:200] for part in text.split(",") if part.strip()] for name, text in typed.items()}
     faults = [Fault("gpu", f"{name!r} is not in the GPU table") for name in values["gpu"] if not gpu_named(name)]
     for name in ("driver", "cuda"):
         faults += [Fault(name, f"{text!r} is not a version number") for text in values[name] if not version_key(text)]
