@@ -7,10 +7,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import Any, NamedTuple
+
+import psutil
 
 HOST = "127.0.0.1"
 # Without the caller's own settings, so that no benchmark can touch a real store, and with bytecode, as when installed.
@@ -47,6 +49,17 @@ def timed(
         if done.returncode not in exits:
             raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr.decode()[-2000:]}")
         return Cost(*map(float, figures.read().split()))
+
+
+def megabytes_with_helpers(command: Sequence[object], **variables: str) -> float:
+    """The peak of all its processes together, shared pages counting once. Sampling is slow, so this run is untimed."""
+    peak = 0
+    with psutil.Popen(list(map(str, command)), env=ENVIRONMENT | variables, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                sizes = [one.memory_full_info() for one in (process, *process.children())]
+                peak = max(peak, sum(getattr(size, "pss", size.uss) for size in sizes))
+    return peak / 1e6
 
 
 def free_port() -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.client import Client, serving
-from benchmarks.processes import Cost, free_port, timed
+from benchmarks.processes import Cost, free_port, megabytes_with_helpers, timed
 from kb.cli.exits import BY_FAULT
 
 _COMMAND = (sys.executable, "-m", "kb")
@@ -19,6 +19,9 @@ class Store:
 
     def run(self, *arguments: object, **options: Any) -> Cost:
         return timed([*_COMMAND, *arguments], exits=BY_FAULT.values(), **options, **self.variables)
+
+    def megabytes(self, *arguments: object) -> float:
+        return megabytes_with_helpers([*_COMMAND, *arguments], **self.variables)
 
     def prepare(self) -> Cost:
         """Brings the tables, the shipped cases and the command line's index up to date."""

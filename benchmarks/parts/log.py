@@ -47,7 +47,8 @@ def _measure(workspace: Workspace, scratch: Path, name: str) -> list[str]:
         if shutil.which("rg"):
             command = ["rg", "--no-config", "-i", "-F", "-f", patterns, log]
             theirs.append(timed(command, output=matches, exits=(0, 1)).seconds)
-    seconds, peak = median(cost.seconds for cost in ours), max(cost.megabytes for cost in ours)
+    seconds = median(cost.seconds for cost in ours)
+    peak = max(workspace.shipped.megabytes("diagnose", "--json", log), *(cost.megabytes for cost in ours))
     counted = sum(error["count"] for error in orjson.loads(answer.read_bytes())["errors"])
     cells = [duration(seconds), f"{peak:.0f} MB {verdict(peak < 250, '< 250 MB')}", f"{counted:,}"]
     if not theirs:

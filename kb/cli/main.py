@@ -1,5 +1,7 @@
 """The `gpukb` command. Each command imports what it needs as it runs, which keeps every start quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any
@@ -31,6 +33,9 @@ def main() -> None:
     """A knowledge base of GPU failures: paste the log, get the cause, with sources."""
     # NumPy would start a thread for each core, for algebra that gpukb never does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A command mostly loads modules, which are no garbage, and what is left at its end need not be collected.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 for _command in (

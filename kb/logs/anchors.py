@@ -42,6 +42,10 @@ def squeeze(text: bytes) -> bytes:
     return text.translate(_LOWER_CASE, _IGNORED)
 
 
+def squeeze_keeping_case(text: bytes) -> bytes:
+    return text.translate(None, _IGNORED)
+
+
 def phrase_anchor(phrase: str) -> bytes:
     return squeeze(phrase.encode(errors="replace")).replace(b"\n", b"") or EVERY_LINE
 

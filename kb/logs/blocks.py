@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import BinaryIO, cast
+from typing import BinaryIO, Protocol, cast
 
 import webencodings
 
@@ -20,6 +20,13 @@ BLOCK_SIZE = 2**19
 MOST_LIMITED_SECONDS = 20  # of processor time, where the size is limited too
 _OVERLAP = 300  # repeated where an endless line is cut, so that a message across the cut is seen
 _OTHER_ARCHIVES = {b"PK\x03\x04": "zip", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bzip2"}
+_GZIP = b"\x1f\x8b"
+
+Numbering = Callable[[int], int]
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
 
 
 @dataclass
@@ -29,6 +36,7 @@ class Block:
     file: str | None
     first_number: int
     data: bytes  # ends in a newline; rows within a line are apart by ROW_BREAK
+    number_in_file: Numbering  # lines may have been skipped
     previous: "Block | None" = field(default=None, repr=False)
     following: "Block | None" = field(default=None, repr=False)
 
@@ -44,8 +52,12 @@ class Block:
     def _line_ends(self) -> list[int]:
         return list(accumulate(line.count(ROW_BREAK) + 1 for line in self.data.split(b"\n")))
 
+    def only(self, indexes: list[int]) -> bytes:
+        return b"".join([self.rows[index] for index in indexes])
+
     def number(self, index: int) -> int:
-        return self.first_number + (index if self.flat is self.data else bisect_right(self._line_ends, index))
+        line = index if self.flat is self.data else bisect_right(self._line_ends, index)
+        return self.number_in_file(self.first_number + line)
 
     def locate(self, index: int) -> "tuple[Block, int] | None":
         """The block and position of a row that may lie just outside this block."""
@@ -81,7 +93,7 @@ class Meter:
 class _Source:
     """Fills each read, however little a pipe gives at a time, and shows its first bytes without seeking."""
 
-    def __init__(self, stream: BinaryIO, progress: Callable[[int], None] | None) -> None:
+    def __init__(self, stream: Readable, progress: Callable[[int], None] | None) -> None:
         self._stream, self._progress, self._unread = stream, progress, b""
         self.magic = self._unread = self.read(4)
 
@@ -101,7 +113,7 @@ def split_rows(data: bytes) -> list[bytes]:
     return io.BytesIO(data).readlines()
 
 
-def _count_lines(data: bytes) -> int:
+def count_lines(data: bytes) -> int:
     if len(data) < BLOCK_SIZE // 2:
         return data.count(b"\n")
     import numpy  # faster, but slow to import
@@ -109,35 +121,40 @@ def _count_lines(data: bytes) -> int:
     return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n")))
 
 
-def read_blocks(file: str | None, stream: BinaryIO, meter: Meter) -> Iterator[Block]:
+def is_plain(magic: bytes) -> bool:
+    """Whether a file that opens with these four bytes is read as it lies."""
+    return not magic.startswith((_GZIP, *_OTHER_ARCHIVES)) and webencodings.decode(magic, "utf-8")[1].name == "utf-8"
+
+
+def read_blocks(file: str | None, stream: Readable, meter: Meter, number_in_file: Numbering = int) -> Iterator[Block]:
     number, rest = 1, b""
     for text in webencodings.iter_decode(_chunks(file, stream, meter), "utf-8")[0]:
         data = rest + text.encode()
         if len(data) < BLOCK_SIZE // 4:  # so a short log is one block, however it ends
             rest = data
         elif end := data.rfind(b"\n") + 1:
-            block = Block(file, number, clean(data[:end]))
-            number, rest = number + _count_lines(block.data), data[end:]
+            block = Block(file, number, clean(data[:end]), number_in_file)
+            number, rest = number + count_lines(block.data), data[end:]
             yield block
         elif len(data) > max(BLOCK_SIZE, 4 * _OVERLAP):
-            end = data.rfind(b"\r", -_OVERLAP) + 1
+            end = data.rfind(b"\r", -_OVERLAP, -1) + 1
             rest = data[end or -_OVERLAP :]
-            yield Block(file, number, clean(data[: end or None] + b"\n"))
+            yield Block(file, number, clean(data[: end or None] + b"\n"), number_in_file)
         else:
             rest = data
     if rest:
-        block = Block(file, number, clean(rest.removesuffix(b"\n") + b"\n"))
-        number += _count_lines(block.data)
+        block = Block(file, number, clean(rest.removesuffix(b"\n") + b"\n"), number_in_file)
+        number += count_lines(block.data)
         yield block
-    meter.lines += number - 1
+    meter.lines += number_in_file(number) - 1
 
 
-def _chunks(file: str | None, stream: BinaryIO, meter: Meter) -> Iterator[bytes]:
+def _chunks(file: str | None, stream: Readable, meter: Meter) -> Iterator[bytes]:
     name = file or "The log"
     source = _Source(stream, meter.progress)
     if kind := _OTHER_ARCHIVES.get(source.magic):
         raise UnreadableLog(f"{name} is a {kind} archive. Unpack it first: only gzip is read directly.")
-    is_gzip = source.magic.startswith(b"\x1f\x8b")
+    is_gzip = source.magic.startswith(_GZIP)
     read = gzip.GzipFile(fileobj=cast(BinaryIO, source), mode="rb").read if is_gzip else source.read
     try:
         while chunk := read(BLOCK_SIZE):

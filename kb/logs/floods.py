@@ -43,22 +43,19 @@ class Floods:
     def __init__(self, scanner: Scanner, timeline: Timeline, take: Callable[[Row], list[Fault]]) -> None:
         self._scanner, self._timeline, self._take = scanner, timeline, take
         self._was_too_old = False
-        self._earlier_effort = 0
         self._faults: dict[int, list[Fault]] = {}  # by kind
         self._read_ahead: dict[int, list[Row]] = {}  # by index in the present block
-        self._start_afresh()
+        self._start_afresh(0)
 
-    @property
-    def effort(self) -> int:
-        return self._earlier_effort + self._kinds.effort
+    def pays_off(self, block: Block, bytes_read: int) -> bool:
+        return self._kinds.pays_off(block.flat, bytes_read)
 
     def batch(self, block: Block, indexes: list[int] | None) -> Batch:
         """Out of these rows, or out of all."""
         if self._kinds.is_full:
             self.settle()
-            self._earlier_effort = self.effort
-            self._start_afresh()
-        surveyed = survey(block.flat if indexes is None else b"".join([block.rows[index] for index in indexes]))
+            self._start_afresh(self._kinds.effort)
+        surveyed = survey(block.flat if indexes is None else block.only(indexes))
         positions, forms = self._kinds.anchored(surveyed)
         return Batch(block, surveyed, positions if indexes is None else np.take(indexes, positions), positions, forms)
 
@@ -85,8 +82,8 @@ class Floods:
         self._counts[list(self._faults)] = 0
         self._faults = {}
 
-    def _start_afresh(self) -> None:
-        self._kinds = Kinds(self._scanner)
+    def _start_afresh(self, effort: int) -> None:
+        self._kinds = Kinds(self._scanner, effort)
         self._traits = np.zeros(0, np.uint8)  # by form
         self._counts, self._last_heads = np.zeros(0, np.intp), np.zeros(0, HEAD)  # by kind
 

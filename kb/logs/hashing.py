@@ -25,12 +25,10 @@ np.empty(2**22, np.uint8)
 
 @dataclass
 class Survey:
-    """Rows have the same shape when they differ only in digits, hexadecimal ones included."""
-
     data: bytes
     padded: NDArray[np.uint8]
     bounds: Numbers  # where each row starts, and where the last one ends
-    shapes: Words
+    shapes: Words  # hashed
 
     def rows(self, positions: Numbers) -> list[bytes]:
         ends = self.bounds.take(positions + 1).tolist()
@@ -51,9 +49,12 @@ def survey(data: bytes) -> Survey:
     """The hash is over aligned words, so one shape has up to eight hashes, one for each alignment."""
     padded = np.empty((len(data) + _PADDING) // _WORD * _WORD + _WORD, np.uint8)
     padded[: len(data)], padded[len(data) :] = np.frombuffer(data, np.uint8), 0
-    bounds = np.concatenate([[0], _where(padded == ord("\n")) + 1])
-
+    bounds = row_bounds(padded)
     return Survey(data, padded, bounds, _row_hashes(_without_digits(padded).view("<u8"), bounds))
+
+
+def row_bounds(text: NDArray[np.uint8]) -> Numbers:
+    return np.concatenate([[0], _where(text == ord("\n")) + 1])
 
 
 def _without_digits(text: NDArray[np.uint8]) -> NDArray[np.uint8]:

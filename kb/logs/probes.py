@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.logs.hashing import Numbers, Survey, Words, mixed
-from kb.logs.telling import SHAPE, STATUS_OPENINGS, Span, Telling
+from kb.logs.shapes import SHAPE
+from kb.logs.telling import STATUS_OPENINGS, Span, Telling
 
 _WORD = 8
 _LOWER_CASE = 0x2020202020202020

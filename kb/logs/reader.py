@@ -1,18 +1,22 @@
 """Reads logs of any size into a report."""
 
-from collections import deque
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import datetime
+from io import BufferedReader
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, BinaryIO
 
-from kb.logs.blocks import Block, Meter, read_blocks
+from kb.logs.abridging import Abridged
+from kb.logs.blocks import Block, Meter, is_plain, read_blocks
 from kb.logs.facts import Facts
 from kb.logs.incidents import Fault
 from kb.logs.report import LogTooLarge, Report, UnreadableLog
 from kb.logs.rows import Row
 from kb.logs.scanner import Scanner, Signatures, scanner_for
+from kb.logs.shapes import shapes_repeat
 from kb.logs.summary import summarise
 from kb.logs.timeline import Timeline
 
@@ -23,11 +27,9 @@ __all__ = ["LogTooLarge", "UnreadableLog", "read_logs"]
 
 ROWS_READ_SINGLY = 500  # after this many, repeats are folded
 _DENSE_BYTES_PER_ROW = 1500  # with a row to read this often, surveying every row is quicker than searching first
-# It is quicker too while the log repeats itself. Finding out may cost this effort, and then one for so many bytes.
-_FIRST_EFFORT, _BYTES_PER_EFFORT = 40_000, 10_000
+_LONG_LOG = 2**22  # bytes, up to which no quicker search repays its preparation
+_LARGE_FILE = 2**26
 _FEW_FILES = 8
-_THREADS = 2
-_BLOCKS_AHEAD = 8
 
 
 def read_logs(
@@ -38,14 +40,41 @@ def read_logs(
     max_bytes: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Report:
-    """`max_bytes` limits all the logs together, unpacked. `progress` is told the size of each read from a stream."""
+    """`progress` is told the size of each read from a stream.
+
+    `max_bytes` limits all the logs together, unpacked. A server must give it: without it, reading may fork, and is not
+    safe in several threads at once.
+    """
     meter = Meter(max_bytes, progress)
     reading = _Reading(signatures, since, meter)
     for file, stream in logs:
-        reading.read_file(file, _linked(read_blocks(file, stream, meter)))
+        with _blocks_of(file, stream, meter, signatures) as blocks:
+            reading.read_file(file, _linked(blocks))
     report = reading.report()
     report.lines = meter.lines
     return report
+
+
+@contextmanager
+def _blocks_of(file: str | None, stream: BinaryIO, meter: Meter, signatures: Signatures) -> Iterator[Iterator[Block]]:
+    # Only on Linux is it safe to fork once NumPy is loaded.
+    if meter.max_bytes is None and sys.platform == "linux" and _is_large_and_plain(stream):
+        from kb.logs.skimming import gaps_in  # slow to import
+
+        with gaps_in(stream.fileno(), scanner_for(signatures, None)) as gaps:
+            abridged = Abridged(stream, gaps, meter.progress)
+            yield read_blocks(file, abridged, meter, abridged.number_in_file)
+    else:
+        yield read_blocks(file, stream, meter)
+
+
+def _is_large_and_plain(stream: BinaryIO) -> bool:
+    return (
+        isinstance(stream, BufferedReader)
+        and os.fstat(stream.fileno()).st_size >= _LARGE_FILE
+        and stream.tell() == 0
+        and is_plain(os.pread(stream.fileno(), 4, 0))
+    )
 
 
 class _Reading:
@@ -64,8 +93,8 @@ class _Reading:
             return
         self._choose_scanner(first)
         self._is_dense, self._rows_read = False, 0
-        for block, found in self._searched(first, blocks):
-            self._read_block(block, found)
+        for block in chain([first], blocks):
+            self._read_block(block)
             block.previous = block.following = None  # or the whole chain would stay in memory
         if self._floods:
             self._floods.settle()
@@ -81,15 +110,22 @@ class _Reading:
             self._scanner = scanner_for(self._signatures, first.flat if is_whole else None)
             self._floods, self._has_full_scanner = None, not is_whole
 
-    def _read_block(self, block: Block, found: list[int] | None) -> None:
+    def _read_block(self, block: Block) -> None:
+        found = self._searched(block)
         batch = self._flooded().batch(block, None) if found is None else None
         indexes = batch.indexes if batch else found or []
         self._rows_read += len(indexes)
-        self._is_dense = len(indexes) * _DENSE_BYTES_PER_ROW > len(block.data)
-        if len(indexes) and self._rows_read > ROWS_READ_SINGLY:
+        self._is_dense = False
+        if self._rows_read > ROWS_READ_SINGLY and (batch or shapes_repeat(block.only(found or []))):
+            self._is_dense = len(indexes) * _DENSE_BYTES_PER_ROW > len(block.data)
             self._flooded().read(batch or self._flooded().batch(block, found))
-            return
-        for index in map(int, indexes):
+        elif len(indexes):
+            self._read_singly(block, map(int, indexes))
+
+    def _read_singly(self, block: Block, indexes: Iterable[int]) -> None:
+        if self._floods:
+            self._floods.settle()
+        for index in indexes:
             for row in self._scanner.read(block, index):
                 if self._timeline.starts_incident(row):
                     self._timeline.close_incident()
@@ -106,27 +142,12 @@ class _Reading:
         self._facts.add(row)
         return self._timeline.add(row)
 
-    def _searched(self, first: Block, blocks: Iterator[Block]) -> Iterator[tuple[Block, list[int] | None]]:
-        """Each block with the rows that a search found in it, or with None where a survey of all will be quicker."""
-        if not first.following:
-            yield first, self._scanner.rows_to_read(first.flat)
-            return
-        ahead: deque[tuple[Block, Future[list[int]]]] = deque()
-        with ThreadPoolExecutor(_THREADS) as pool:
-            for block in chain([first], blocks, [None]):
-                # Threads speed up a search. A survey takes too many short steps, each of which needs Python's lock.
-                is_searched = block and not self._is_repetitive()
-                if block and is_searched:
-                    ahead.append((block, pool.submit(self._scanner.rows_to_read, block.flat, bulk=True)))
-                while len(ahead) > (_BLOCKS_AHEAD if is_searched else 0):
-                    oldest, search = ahead.popleft()
-                    yield oldest, search.result()
-                if block and not is_searched:
-                    yield block, None
-
-    def _is_repetitive(self) -> bool:
-        allowed = _FIRST_EFFORT + self._meter.unpacked // _BYTES_PER_EFFORT
-        return self._is_dense or self._flooded().effort < allowed
+    def _searched(self, block: Block) -> list[int] | None:
+        """The rows that hold an anchor, or None where a survey of all will be quicker than a search."""
+        is_long = self._has_full_scanner and self._meter.unpacked > _LONG_LOG
+        if self._is_dense or (is_long and self._flooded().pays_off(block, self._meter.unpacked)):
+            return None
+        return self._scanner.rows_to_read(block.flat, bulk=is_long and self._meter.max_bytes is None)
 
 
 def _linked(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -12,6 +12,7 @@ from kb.logs.prefixes import Stamp, body_of, stamp_of
 from kb.logs.report import Finding, Line
 
 LONGEST_ROW = 1000
+REACH = 16  # how many rows away a neighbour may be; lines further from every anchor may go unread
 
 
 @cache
@@ -73,6 +74,7 @@ class Row:
 
     def neighbours(self, offsets: Iterable[int]) -> Iterator[Line]:
         for offset in offsets:
+            assert abs(offset) <= REACH
             if place := self.block.locate(self.index + offset):
                 block, index = place
                 yield Line(block.file, block.number(index), printable(block.rows[index][:LONGEST_ROW]))

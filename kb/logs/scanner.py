@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from kb.logs import codes, collectives, environment, failures, health, paraphrases, processes, targets, xids
-from kb.logs.anchors import cues_in, pattern_anchors, phrase_anchor, signature_anchors, squeeze
+from kb.logs.anchors import cues_in, pattern_anchors, phrase_anchor, signature_anchors, squeeze, squeeze_keeping_case
 from kb.logs.blocks import Block
 from kb.logs.cleaning import printable
 from kb.logs.harmless import is_harmless
@@ -18,6 +18,7 @@ from kb.logs.signatures import BadSignature, signature_matches
 from kb.logs.spellings import Spelling, catalogue_spellings, read_spellings
 
 if TYPE_CHECKING:
+    from kb.logs.bulk import BulkFinder
     from kb.logs.telling import Teller
 
 # In this order, since a number or paraphrase gives way to an error that the row has already named.
@@ -27,7 +28,6 @@ _RULES = [
     for rule in module.RULES
 ]
 _LONGEST_ANCHOR = 24
-_LARGEST_FAST_AUTOMATON = 300_000  # bytes of anchors; it takes about 250 times as much memory
 _SHORT_LOG = 2**14
 _WINDOW_STEP = 600
 _MOST_MATCHES = 16  # of one rule in one row
@@ -80,29 +80,27 @@ class Scanner:
 
         return Teller(*(finder.targets for finder in self._finders))
 
-    @property
-    def _anchors(self) -> list[bytes]:
-        return [anchor for finder in self._finders for anchor in finder.targets]
-
     @cached_property
-    def _bulk_automaton(self) -> BytesAhoCorasick:
-        """Faster, but too slow to build for a short log."""
-        is_large = sum(map(len, self._anchors)) > _LARGEST_FAST_AUTOMATON
-        return BytesAhoCorasick(
-            self._anchors, implementation=Implementation.ContiguousNFA if is_large else Implementation.DFA
-        )
+    def _bulk_finder(self) -> "BulkFinder":
+        from kb.logs.bulk import BulkFinder  # a short log has no use for it
+
+        return BulkFinder({anchor for finder in self._finders for anchor in finder.targets})
 
     def rows_to_read(self, rows: bytes, *, bulk: bool = False) -> list[int]:
-        """The positions of the rows that hold an anchor."""
-        squeezed, found = squeeze(rows), set()
-        for automaton in [self._bulk_automaton] if bulk else [finder.automaton for finder in self._finders]:
-            index, row_start = -1, 0
-            for _, start, _ in automaton.find_matches_as_indexes(squeezed):
-                if start >= row_start:
-                    index += squeezed.count(b"\n", row_start, start) + 1
-                    row_start = squeezed.index(b"\n", start) + 1
-                    found.add(index)
-        return sorted(found)
+        """The positions of the rows that hold an anchor. `bulk` is not for threads: see `BulkFinder`."""
+        if bulk:
+            squeezed = squeeze_keeping_case(rows)
+            ends = self._bulk_finder.ends_in(squeezed)
+        else:
+            squeezed = squeeze(rows)
+            ends = [end for finder in self._finders for _, _, end in finder.automaton.find_matches_as_indexes(squeezed)]
+        found, index, row_start = [], -1, 0
+        for end in sorted(ends):
+            if end > row_start:
+                index += squeezed.count(b"\n", row_start, end - 1) + 1
+                row_start = squeezed.index(b"\n", end - 1) + 1
+                found.append(index)
+        return found
 
     def read(self, block: Block, index: int) -> Iterator[Row]:
         """Reads a row; a long one in overlapping windows, each error counting once."""

@@ -5,7 +5,7 @@ Times, addresses and counters cannot.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, filterfalse
 from typing import NamedTuple
 
@@ -14,10 +14,10 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from kb.logs.anchors import squeeze
 from kb.logs.prefixes import host_of
 from kb.logs.rows import LONGEST_ROW, regex
+from kb.logs.shapes import SHAPE
 
 # How Windows' and DirectX's statuses open, by their length. Other numbers of that length are mere ids.
 STATUS_OPENINGS = {8: (b"c000", b"c01e", b"887a"), 10: (b"1073", b"3221", b"2005", b"2289")}
-SHAPE = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
 _DECIMAL_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 _STATUS_ANCHOR = re.compile(rb"(?:0x)?(?:f{8})?(?:%s)[0-9a-f]{1,2}" % b"|".join(chain(*STATUS_OPENINGS.values())))
 _STATUS_SHAPE = re.compile(rb"(?<!0)(?:0{8})?(0{8})(?!0)|(?<!0)(0{10})(?!0)")
@@ -47,7 +47,8 @@ class Teller:
     Such a built-in one is taken to vary only in decimal digits. A signature may be any code, so it is compared exactly.
     """
 
-    def __init__(self, built_in: Iterable[bytes], of_signatures: Iterable[bytes]) -> None:
+    def __init__(self, built_in: Collection[bytes], of_signatures: Collection[bytes]) -> None:
+        self._wordy = set(filter(bytes.isalpha, chain(built_in, of_signatures)))
         by_shape: dict[bytes, set[bytes]] = {SHAPE: set(), _DECIMAL_SHAPE: set()}
         self._exact: dict[bytes, list[bytes]] = defaultdict(list)
         for anchor in filterfalse(_STATUS_ANCHOR.fullmatch, built_in):
@@ -75,10 +76,11 @@ class Teller:
         statuses = [match.span(match.lastindex or 0) for match in _STATUS_SHAPE.finditer(row.translate(SHAPE))]
         if not (places or exact or statuses):
             return None
-        with_digits = [(start, end) for start, end in places if not squeezed[start:end].isalpha()]
-        offsets = [match.start() for match in _KEPT.finditer(row)] if with_digits or exact else []
+        if not (exact or statuses) and self._wordy.issuperset(squeezed[start:end] for start, end in places):
+            return Telling()
+        offsets = [match.start() for match in _KEPT.finditer(row)] if places or exact else []
         return Telling(
-            [(offsets[start], offsets[end - 1] + 1) for start, end in with_digits],
+            [(offsets[start], offsets[end - 1] + 1) for start, end in places],
             statuses,
             [dict(zip(offsets[start:end], anchor, strict=True)) for start, end, anchor in exact],
         )

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kb.logs import blocks, reader
+from kb.logs import blocks, reader, shapes
 from kb.logs.reader import LogTooLarge, UnreadableLog, read_logs
-from tests.logs.reading import ids, read, xid
+from tests.logs.reading import ENCODINGS, WRAPPINGS, ids, read, xid
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 
@@ -28,27 +28,6 @@ LINES = [
     "Device 0: NVIDIA A10G",
     "ImportError: libcuda.so.1: cannot open shared object file",
 ]
-WRAPPINGS = {
-    "crlf": lambda line: f"{line}\r",
-    "colour": lambda line: " ".join(f"\x1b[1;31m{word}\x1b[0m" if word else "" for word in line.split(" ")),
-    "progress": lambda line: f" 10%|#  | 1/10\r 20%|## | 2/10\r{line}",
-    "rank": lambda line: f"[rank3]: {line}",
-    "slurm": lambda line: f"12: {line}",
-    "pod": lambda line: f"[pod/train-0/main] {line}",
-    "compose": lambda line: f"train-1  | {line}",
-    "ray": lambda line: f"(Worker pid=41) {line}",
-    "cri": lambda line: f"2025-03-04T10:00:00.123456789Z stderr F {line}",
-    "syslog": lambda line: f"Mar  4 10:00:00 node7 job[12]: first#012{line}",
-    "docker": lambda line: json.dumps({"log": f"{line}\n", "stream": "stderr", "time": "2025-03-04T10:00:00Z"}),
-}
-ENCODINGS = {
-    "utf-8": str.encode,
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
-    "windows": lambda text: text.encode("cp1252"),
-    "stray bytes": lambda text: text.encode().replace(b"\n", b"\n\x00\x9c\xfe"),
-    "gzip": lambda text: gzip.compress(text.encode("utf-16")),
-}
 logs = st.lists(st.sampled_from(LINES), max_size=10)
 
 
@@ -100,7 +79,11 @@ def test_folding_a_flood_never_changes_the_errors(events, size, since):
             f"{time} step {step}\n",
             "-- Reboot --\n" if place == 0 else "\n",
         ][kind]
-    with patch.object(blocks, "BLOCK_SIZE", size), patch.object(reader, "ROWS_READ_SINGLY", 0):
+    with (
+        patch.object(blocks, "BLOCK_SIZE", size),
+        patch.object(reader, "ROWS_READ_SINGLY", 0),
+        patch.object(shapes, "_MOST_DISTINCT", 0.9 if size % 2 else 2),
+    ):
         folded = read(log, since=since)
     assert folded.errors == read(log, since=since).errors
 
@@ -120,6 +103,11 @@ def test_an_endless_line_is_read_in_pieces():
     assert (error.id, error.line, error.count, report.lines) == ("cuda:716", 1, 1, 1)
     assert "misaligned address" in error.text
     assert len(error.text) <= 1000
+
+
+def test_an_endless_last_line_counts_however_it_ends():
+    assert read("first\n" + "x\r" * blocks.BLOCK_SIZE * 2).lines == 2
+    assert read("x\r" * blocks.BLOCK_SIZE).lines == 1
 
 
 def test_countless_ranks_are_still_all_counted():

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kb.logs import blocks, kinds, reader
+from kb.logs import blocks, kinds, reader, shapes
 from kb.logs.hashing import survey
 from kb.logs.scanner import Scanner
-from kb.logs.telling import SHAPE
+from kb.logs.shapes import SHAPE
 from tests.logs.reading import read, xid
 
 SIGNATURES = ["lease 0x8007000e lost", "/pump [7-9] is dry/"]
@@ -54,8 +54,9 @@ def test_every_way_of_reading_agrees_with_reading_row_by_row(seed, singly, effor
     expected = read(log, SIGNATURES)
     with (
         patch.object(blocks, "BLOCK_SIZE", 700),
-        patch.multiple(reader, ROWS_READ_SINGLY=singly, _FIRST_EFFORT=effort, _DENSE_BYTES_PER_ROW=0),
-        patch.object(kinds, "_MOST_HASHES", most_hashes),
+        patch.multiple(reader, ROWS_READ_SINGLY=singly, _LONG_LOG=1400, _DENSE_BYTES_PER_ROW=0),
+        patch.multiple(kinds, _MOST_HASHES=most_hashes, _FIRST_EFFORT=effort),
+        patch.object(shapes, "_MOST_DISTINCT", 0.9 if seed % 2 else 2),
     ):
         report = read(log, SIGNATURES)
     assert {"dxgi:DXGI_ERROR_DEVICE_HUNG", "xid:79"} <= {error.id for error in report.errors}
@@ -69,7 +70,7 @@ def test_every_way_of_reading_agrees_with_reading_row_by_row(seed, singly, effor
 )
 def test_a_signature_that_is_mostly_digits_is_found_after_a_look_alike(signature, look_alike):
     log = f"reg {look_alike} set\n" * 300 + f"reg {signature} set\n"
-    with patch.object(blocks, "BLOCK_SIZE", 700):
+    with patch.object(blocks, "BLOCK_SIZE", 700), patch.object(reader, "_LONG_LOG", 0):
         assert read(log, [signature]).signatures[signature].number == 301
 
 
@@ -81,16 +82,16 @@ def test_such_a_signature_does_not_make_each_address_a_kind_of_its_own():
 def test_long_lines_that_never_repeat_soon_use_up_the_effort_allowed():
     learner, random = kinds.Kinds(Scanner([])), Random(0)
     learner.anchored(survey(b"".join(b64encode(random.randbytes(150_000)) + b"\n" for _ in range(5))))
-    assert learner.effort > reader._FIRST_EFFORT
+    assert learner.effort > kinds._FIRST_EFFORT
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
 @given(st.lists(st.text("09aFgG :-é", max_size=20), min_size=1, max_size=60))
 def test_rows_share_a_hash_only_when_they_share_a_shape(texts):
     rows = [f"{text}\n".encode() for text in texts]
-    shapes = {}
+    seen = {}
     for row, hashed in zip(rows, survey(b"".join(rows)).shapes.tolist(), strict=True):
-        assert shapes.setdefault(hashed, row.translate(SHAPE)) == row.translate(SHAPE)
+        assert seen.setdefault(hashed, row.translate(SHAPE)) == row.translate(SHAPE)
 
 
 def test_one_shape_has_at_most_eight_hashes():
