@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 
 from kb.accounts.actors import Audience
@@ -36,12 +36,13 @@ class Delta:
 
 
 def head(audience: Audience) -> Cursor:
-    """The audience's latest change. Every search asks, hence plain SQL."""
-    with connection.cursor() as cursor:
-        table = Revision._meta.db_table
-        cursor.execute(f"SELECT number, token FROM {table} WHERE {audience}_effect > '' ORDER BY number DESC LIMIT 1")
-        row = cursor.fetchone()
-    return Cursor(*row) if row else START
+    """The audience's latest change. Every search asks, and Django's cursor would take longer than the query."""
+    database, table = connections[DEFAULT_DB_ALIAS], Revision._meta.db_table
+    query = f"SELECT number, token FROM {table} WHERE {audience}_effect > '' ORDER BY number DESC LIMIT 1"
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        rows = database.connection.execute(query).fetchall()
+    return Cursor(*rows[0]) if rows else START
 
 
 def is_known(cursor: Cursor) -> bool:

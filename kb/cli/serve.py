@@ -1,5 +1,6 @@
 """`serve`."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -74,6 +75,10 @@ def _load_site() -> Any:
     with suppress(DatabaseError):
         str(settings.SECRET_KEY)
     connection.close()
+
+    # What is loaded stays for good, and a request's own objects mostly go without the collector.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
     def leave_with_parent() -> None:
         # An orphan of a killed server would keep the port from its successor.

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 from kb.accounts.actors import Audience
+from kb.cases.reads import documents_of
 from kb.catalog.errors import get_error
 from kb.diagnosis.clues import Clues
 from kb.diagnosis.compatibility import compatibility_findings
@@ -71,13 +72,16 @@ def diagnose(
     matches = fitting or (matches[:_MOST_LOOSE_MATCHES] if verdict == "unknown" else [])
     lead = next((error for error in map(get_error, (entry.id for entry in report.errors)) if error), {})
     action, fault = responsibility(verdict, [one.case["action"] for one in fitting], lead, report)
+    cases = {case["revision"]: case for case in documents_of(one.case["revision"] for one in matches)}
+    # A restore can take a revision away between the two reads.
+    shown = [replace(one, case=case) for one in matches if (case := cases.get(one.case["revision"]))]
     return {
         "verdict": verdict,
         "action": action,
         "fault": fault,
         "environment": asdict(report.environment),
-        "findings": [asdict(finding) for finding in (*findings, *_version_findings(fitting))],
-        "matches": [{name: one.case[name] for name in _MATCH_FIELDS} | {"reasons": one.reasons} for one in matches],
+        "findings": [asdict(finding) for finding in (*findings, *_version_findings(shown if fitting else []))],
+        "matches": [{name: one.case[name] for name in _MATCH_FIELDS} | {"reasons": one.reasons} for one in shown],
         "next_steps": _next_steps(verdict, lead),
         **what_was_read(report),
     }

@@ -1,10 +1,7 @@
 """What a read log offers to rank cases by."""
 
 import math
-import re
-from collections.abc import Iterable
-from functools import cache
-from itertools import filterfalse
+from functools import lru_cache
 
 from tantivy import Searcher
 
@@ -16,10 +13,9 @@ from kb.logs.anchors import signature_cues
 from kb.logs.report import Finding, Report
 from kb.search.index import View
 from kb.search.signatures import cases_by_signature
-from kb.search.text import WORDS
+from kb.search.text import words_of
 
 _MOST_LINES = 40
-_FOUR_DIGITS = re.compile(r"(?:\D*\d){4}")
 _RARE = math.log(35)  # In fewer than one case's log in 35.
 
 
@@ -55,25 +51,32 @@ class Clues:
         self.software_words = self.words | words_of([*environment.software, environment.os or ""])
         # The error's own message is scored apart, and would favour whichever case has the shortest log.
         self.telling_words = self.fault_words - self.error_words
-        self.weight = _Weights(view.searcher).__getitem__
-        self.total_weight = cache(lambda words, weight=self.weight: sum(map(weight, words)))
+        self.weights = _weights_in(view.searcher)
+        self.fault_weight, self.telling_weight = (
+            self.weights.total(self.fault_words),
+            self.weights.total(self.telling_words),
+        )
 
     def shares_a_rare_word(self, words: frozenset[str]) -> bool:
-        return any(self.weight(word) > _RARE for word in words & self.telling_words)
+        return any(self.weights[word] > _RARE for word in words & self.telling_words)
 
 
 class _Weights(dict[str, float]):
-    """The fewer cases' logs hold a word, the more it says."""
+    """The fewer cases' logs hold a word, the more it says. Only words that some case holds are kept."""
 
     def __init__(self, searcher: Searcher) -> None:
         self._searcher, self._cases = searcher, searcher.num_docs
 
     def __missing__(self, word: str) -> float:
-        self[word] = math.log((self._cases + 2) / (min(self._searcher.doc_freq("log", word), self._cases) + 1))
-        return self[word]
+        holding = min(self._searcher.doc_freq("log", word), self._cases)
+        weight = math.log((self._cases + 2) / (holding + 1))
+        return self.setdefault(word, weight) if holding else weight
+
+    def held(self, words: frozenset[str]) -> list[str]:
+        return [word for word in words if word in self or self._searcher.doc_freq("log", word)]
+
+    def total(self, words: frozenset[str]) -> float:
+        return sum(map(self.__getitem__, words))
 
 
-def words_of(lines: Iterable[str]) -> frozenset[str]:
-    """Numbers and addresses differ between two logs of one cause, so they don't count."""
-    words = {word for word in WORDS.analyze("\n".join(lines)) if len(word) > 2 and word[0].isalpha()}
-    return frozenset(words - {word for word in filterfalse(str.isalpha, words) if _FOUR_DIGITS.match(word)})
+_weights_in = lru_cache(maxsize=2)(_Weights)  # one for each audience

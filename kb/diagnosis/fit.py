@@ -1,13 +1,12 @@
 """How well the user's hardware, software and versions fit a case."""
 
-from functools import lru_cache
-
 from kb.catalog.gpus import all_gpus
 from kb.catalog.ranges import standing
 from kb.catalog.versions import series_of
-from kb.diagnosis.clues import Clues, words_of
+from kb.diagnosis.clues import Clues
 from kb.diagnosis.scored import Scored
 from kb.search.keys import failing_environments, vendor_of
+from kb.search.text import is_named
 
 # Where a mistake in a program was seen is chance. For these causes it is a clue.
 _DEPENDS_ON_ENVIRONMENT = ("version_mismatch", "library_defect", "driver_or_firmware")
@@ -42,30 +41,15 @@ def _score_hardware(scored: Scored, clues: Clues) -> None:
 
 
 def _score_software(scored: Scored, clues: Clues) -> None:
-    failing, title = failing_environments(scored.case), scored.case["title"]
-    names = {name for one in failing for name in one.get("software", {})}
-    names |= {entry["software"] for entry in scored.case["versions"]} - {"driver", "cuda"}
-    names |= {word.lower() for one in failing for word in one.get("os", "").split() if word.isalpha()}
-    in_use = sorted(name for name in names if _is_named(name, clues.software_words))
+    in_use = [name for name in scored.case["software"] if is_named(name, clues.software_words)]
     # A case whose title names a package or a system is about that one.
-    title_words = _words_of_name(f"{title} {title.replace(' ', '', 1)}")
-    about = {name for name in names if _is_named(name, title_words)}
-    if specific := sorted(about.intersection(in_use)):
+    about = scored.case["software_in_title"]
+    if specific := [name for name in about if name in in_use]:
         scored.add(1.5, f"The log also involves {specific[0]}.")
     elif about:
         scored.add(-1.5)
     elif in_use:
         scored.add(0.7)
-
-
-@lru_cache(maxsize=4096)
-def _words_of_name(name: str) -> frozenset[str]:
-    return words_of([name])
-
-
-def _is_named(package: str, words: frozenset[str]) -> bool:
-    parts = _words_of_name(package)
-    return bool(parts) and (parts <= words or package.removeprefix("py") in words)
 
 
 def _score_versions(scored: Scored, clues: Clues) -> None:

@@ -1,18 +1,17 @@
 """Scores cases against a log. General rules over case data: nothing here knows any particular case."""
 
 import math
+from collections.abc import Iterable
 
 from pyroaring import BitMap
 from tantivy import Occur, Query
 
-from kb.cases.reads import documents_of
 from kb.catalog.errors import error_label
-from kb.diagnosis.clues import Clues, words_of
+from kb.diagnosis.clues import Clues
 from kb.diagnosis.fit import score_fit
 from kb.diagnosis.scored import Scored
 from kb.logs.signatures import compile_signature, signature_matches
 from kb.search.bitmaps import union
-from kb.search.errors import commonness
 from kb.search.index import View
 from kb.search.matching import best_of
 from kb.search.text import ranked_numbers, stems_query
@@ -29,10 +28,10 @@ _EVIDENCE = {"reproduced": 0.7, "confirmed": 0.5, "suspected": -0.5, "unknown": 
 def rank_cases(view: View, clues: Clues) -> list[Scored]:
     """The cases that fit or, if none does, those that are at least worded alike."""
     ranked = []
-    for case in documents_of(_candidates(view, clues)):
+    for case in view.records.of("traits", _candidates(view, clues)).values():
         scored = Scored(case)
         by_signature, by_error = _score_signatures(scored, clues), _score_errors(scored, clues)
-        words = words_of([case["log"]])
+        words = frozenset(case["log_words"])
         similarity = _score_text(scored, words, clues)
         scored.fits = by_signature or by_error or similarity >= _SIMILAR_ENOUGH
         if scored.fits or (similarity >= _LOOSELY_SIMILAR and clues.shares_a_rare_word(words)):
@@ -40,13 +39,12 @@ def rank_cases(view: View, clues: Clues) -> list[Scored]:
     ranked = [one for one in ranked if one.fits] or ranked
     for scored in ranked:
         score_fit(scored, clues)
-        scored.add(_EVIDENCE[scored.case["evidence"]] + commonness(scored.case))
+        scored.add(_EVIDENCE[scored.case["evidence"]] + scored.case["commonness"])
     return sorted(ranked, key=lambda scored: (-scored.score, scored.case["slug"]))
 
 
 def _candidates(view: View, clues: Clues) -> BitMap:
-    telling = sorted(clues.fault_words, key=lambda word: (-clues.weight(word), word))
-    telling = [word for word in telling if view.searcher.doc_freq("log", word)][:_QUERY_WORDS]
+    telling = _rarest_first(clues.weights.held(clues.fault_words), clues)[:_QUERY_WORDS]
     query = Query.boolean_query([(Occur.Should, stems_query("log", [word])) for word in telling])
     errors = [*clues.first_errors, *clues.implied_errors, *(error for error, _ in clues.twin_errors)]
     groups = [
@@ -109,20 +107,25 @@ def _score_errors(scored: Scored, clues: Clues) -> bool:
 
 def _score_text(scored: Scored, own: frozenset[str], clues: Clues) -> float:
     telling = own - clues.error_words
-    similarity = _similarity(telling, clues.telling_words, clues)
+    similarity = _similarity(telling, clues.telling_words, clues.telling_weight, clues)
     scored.add(6.0 * similarity)
     if similarity >= _LOOSELY_SIMILAR:
-        rarest = sorted(telling & clues.words, key=lambda word: (-clues.weight(word), word))[:4]
+        rarest = _rarest_first(telling & clues.words, clues)[:4]
         scored.add(0, f"Its log is worded like yours: {', '.join(rarest)}.")
-    if scored.case["visibility"] == "internal" and (whole := _similarity(own, clues.fault_words, clues)) > 0.5:
+    is_internal = scored.case["visibility"] == "internal"
+    if is_internal and (whole := _similarity(own, clues.fault_words, clues.fault_weight, clues)) > 0.5:
         scored.add(7.0 * whole, "Your team has seen this before.")
     return similarity
 
 
-def _similarity(own: frozenset[str], faults: frozenset[str], clues: Clues) -> float:
+def _similarity(own: frozenset[str], faults: frozenset[str], faults_weight: float, clues: Clues) -> float:
     """How alike a case's log and the user's are, from 0 to 1, by their rarer words."""
+    if not (shared := own & faults):
+        return 0.0
+    total = clues.weights.total
+    share_of_own = total(own & clues.words) / (total(own) + _CHANCE_WEIGHT)
+    return math.sqrt(share_of_own * (total(shared) / (faults_weight + _CHANCE_WEIGHT)))
 
-    def share(part: frozenset[str], whole: frozenset[str]) -> float:
-        return sum(map(clues.weight, part)) / (clues.total_weight(whole) + _CHANCE_WEIGHT)
 
-    return math.sqrt(share(own & clues.words, own) * share(own & faults, faults)) if own & faults else 0.0
+def _rarest_first(words: Iterable[str], clues: Clues) -> list[str]:
+    return sorted(sorted(words), key=clues.weights.__getitem__, reverse=True)

@@ -5,8 +5,10 @@ Both anchors and logs are first squeezed to lower-case letters and digits, which
 """
 
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ _LOWER_CASE = bytes(range(256)).lower()
 _IGNORED = bytes(set(range(256)) - set(f"{ascii_letters}{digits}\n".encode()))
 _MOST_ALTERNATIVES = 800
 _SELECTIVE_LENGTH = 9
-_CUE_LENGTH = 8
+_CUE_LENGTH = 8  # read as one number
 _TOKEN = re.compile(
     r"""(?: (?P<open> \( (?: \?P?<\w+> | \?<?[=!] | \?[a-zA-Z-]*: )? (?!\?) )
           | (?P<flags> \(\?[a-zA-Z-]+\) )
@@ -55,15 +57,17 @@ def signature_anchors(signature: str) -> Strings:
     return pattern_anchors(signature[1:-1]) if is_pattern(signature) else frozenset([phrase_anchor(signature)])
 
 
-def signature_cues(signature: str) -> set[bytes]:
-    """The keys under which it can be looked up: its anchors' endings. Anchors too short for one share the empty cue."""
-    return {anchor[-_CUE_LENGTH:] if len(anchor) >= _CUE_LENGTH else b"" for anchor in signature_anchors(signature)}
+def signature_cues(signature: str) -> set[int]:
+    """The keys under which it can be looked up: its anchors' endings. Anchors too short for one share cue 0."""
+    endings = (anchor[-_CUE_LENGTH:] for anchor in signature_anchors(signature))
+    return {int.from_bytes(ending, "little") if len(ending) == _CUE_LENGTH else 0 for ending in endings}
 
 
-def cues_in(text: bytes) -> set[bytes]:
+def cues_in(text: bytes) -> list[int]:
     """The cues of every anchor that the text could hold."""
     squeezed = squeeze(text)
-    return {b"", *[squeezed[start : start + _CUE_LENGTH] for start in range(len(squeezed) - _CUE_LENGTH + 1)]}
+    shifted = (squeezed[shift:] for shift in range(_CUE_LENGTH))
+    return list(chain([0], *(struct.unpack_from(f"<{len(one) // _CUE_LENGTH}Q", one) for one in shifted)))
 
 
 class _Piece(NamedTuple):

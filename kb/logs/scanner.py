@@ -35,7 +35,7 @@ _MOST_MATCHES = 16  # of one rule in one row
 Target = int | Spelling | str  # the position of a rule, a spelling from the catalogue, or a signature
 
 
-Cues = set[bytes] | None
+Cues = list[int] | None
 # Given cues, at least the signatures that are filed under them; given None, all.
 Signatures = Callable[[Cues], Iterable[str]]
 

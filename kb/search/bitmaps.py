@@ -116,7 +116,7 @@ class _Additions:
         self._common_words = base.common_words
         self._numbers: dict[tuple[str, int, str], list[int]] = defaultdict(list)
         self._sort_keys: dict[int, tuple[str, str]] = {}
-        self._signatures: dict[bytes, bytearray] = defaultdict(bytearray)
+        self._signatures: dict[int, bytearray] = defaultdict(bytearray)
 
     def add(self, case: dict[str, Any]) -> None:
         number, environments = case["revision"], [[*environment_keys(one)] for one in failing_environments(case)]

@@ -1,6 +1,5 @@
 """Errors together with what our cases say of them."""
 
-import math
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -12,7 +11,7 @@ from kb.cases.reads import documents_of
 from kb.catalog.errors import all_errors, error_label, errors_spelled, families, get_error
 from kb.faults import Fault, InvalidInput, NotFound
 from kb.search.bitmaps import Bitmaps
-from kb.search.cards import card
+from kb.search.excerpts import card, commonness
 from kb.search.index import View, with_view
 from kb.search.keys import facet_row
 from kb.search.results import likeliest_first
@@ -53,12 +52,6 @@ def explain_error(audience: Audience, error_id: str) -> Json:
         }
 
     return with_view(audience, explain)
-
-
-def commonness(case: Json) -> float:
-    """The author's judgement, and the number of reports: all that we know of how often a cause is the one."""
-    reports = min(len(case["sources"]) + bool(case["reproducer"]), 5)
-    return {"usual": 2.0, "rare": -1.5}.get(case["likelihood"], 0.0) + 0.5 * math.log(reports or 1)
 
 
 def _commonest(bitmaps: Bitmaps, name: str, cases: BitMap) -> list[Json]:

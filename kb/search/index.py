@@ -15,7 +15,7 @@ from kb.cases.changes import START, Cursor, delta, head, is_known
 from kb.cases.reads import documents_of
 from kb.faults import IndexUnavailable
 from kb.search.bitmaps import Bitmaps
-from kb.search.cards import CARDS_FILE, Cards
+from kb.search.records import Records
 from kb.search.storage import StoredIndex
 from kb.search.watch import Watch
 
@@ -32,7 +32,7 @@ class View:
     folder: Path
     searcher: tantivy.Searcher
     bitmaps: Bitmaps
-    cards: Cards
+    records: Records
     watch: Watch
 
 
@@ -131,6 +131,6 @@ def _view_of(stored: StoredIndex, bitmaps: Bitmaps) -> View:
         stored.folder,
         stored.searcher(),
         bitmaps,
-        Cards(stored.folder / CARDS_FILE),
+        Records(stored.folder),
         Watch(stored.folder),
     )

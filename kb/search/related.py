@@ -23,6 +23,6 @@ def related_cases(audience: Audience, case: dict[str, Any], count: int = 5) -> l
             if sharing
             else []
         )
-        return view.cards.of(first + ranked_numbers(view.searcher, query, count + 1))
+        return list(view.records.of("card", first + ranked_numbers(view.searcher, query, count + 1)).values())
 
     return [other for other in with_view(audience, alike) if other["id"] != case["id"]][:count]

@@ -12,7 +12,6 @@ from pyroaring import BitMap
 from kb.accounts.actors import Audience
 from kb.cases import vocabulary
 from kb.cases.changes import Cursor
-from kb.cases.reads import documents_of
 from kb.catalog.ranges import standing
 from kb.search.bitmaps import SORT_KEYS, Bitmaps
 from kb.search.guides import guides_for
@@ -88,17 +87,16 @@ def _search(view: View, parameters: Parameters, with_facets: bool) -> Json:
 
 
 def _cards(view: View, numbers: Iterator[int], terms: list[Term], parameters: Parameters) -> list[Json]:
-    """A whole case is read only where its card doesn't say enough."""
-    cards, highlighter = view.cards.of(numbers), Highlighter(terms)
-    for one in cards:
+    cards, highlighter = view.records.of("card", numbers), Highlighter(terms)
+    for one in cards.values():
         one["snippet"] = highlighter.from_summary(one["summary"])
-    lacking = {one["revision"]: one for one in cards if not one["snippet"] or "affects" in parameters}
-    for case in documents_of(lacking) if lacking else ():
-        one = lacking[case["revision"]]
-        one["snippet"] = one["snippet"] or highlighter.from_prose(case)
-        one |= _affects(case, parameters) if "affects" in parameters else {}
-    # A restore can take a revision away between the two reads.
-    return [one for one in cards if one["snippet"]]
+    if lacking := [number for number, one in cards.items() if not one["snippet"]]:
+        for number, prose in view.records.of("prose", lacking).items():
+            cards[number]["snippet"] = highlighter.from_prose(prose, cards[number]["summary"])
+    if "affects" in parameters:
+        for number, case in view.records.of("traits", cards).items():
+            cards[number] |= _affects(case, parameters)
+    return [one for one in cards.values() if one["snippet"]]
 
 
 def _facets(bitmaps: Bitmaps, selection: Selection) -> Json:

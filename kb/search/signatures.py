@@ -12,17 +12,19 @@ from kb.search.shelf import Shelf
 SIGNATURES = "signatures"
 
 
-def file_signatures(case: dict[str, Any], table: dict[bytes, bytearray]) -> None:
+def file_signatures(case: dict[str, Any], table: dict[int, bytearray]) -> None:
     """As packed JSON, which loads quicker than as many objects would."""
     for signature in case["signatures"]:
         for cue in signature_cues(signature):
             table[cue] += orjson.dumps([signature, case["revision"]]) + b","
 
 
-def cases_by_signature(shelf: Shelf, live: BitMap, cues: Iterable[bytes] | None = None) -> dict[str, BitMap]:
+def cases_by_signature(shelf: Shelf, live: BitMap, cues: Iterable[int] | None = None) -> dict[str, BitMap]:
     """Every signature, or those under these cues."""
     table = shelf[SIGNATURES]
-    entries = b"".join(table.values() if cues is None else filter(None, map(table.get, cues)))
+    entries = b"".join(
+        table.values() if cues is None else map(table.__getitem__, set(filter(table.__contains__, cues)))
+    )
     found: dict[str, BitMap] = {}
     for signature, number in orjson.loads(b"[%s]" % entries[:-1]):
         if number in live:

@@ -4,13 +4,14 @@ import re
 import sys
 from typing import Any
 
+from kb.search.excerpts import FIELD_BREAK
 from kb.search.query import STOP_WORDS, Term
 from kb.search.text import STEMS, WORDS
 
 Snippet = dict[str, Any]  # plain text, and the [start, end) character ranges to highlight in it
 
 _LENGTH = 240
-_FIELDS = ("symptom", "root_cause", "log", "fix", "check")
+_MARKUP = re.compile(r"`(?:``\w*)?|\*\*")
 _WORD_END, _ENDING = re.compile(r"(?![a-z0-9])"), re.compile(r"[a-z]{0,5}(?![a-z0-9])")
 
 
@@ -25,17 +26,16 @@ class Highlighter:
         }
         self._roots = [(root, _ENDING if len(root) > 3 else _WORD_END) for root in roots if root]
         # For an error or a GPU alone, the summary says more than the passage that names it.
-        self._fields = _FIELDS if any(term.is_text for term in terms) else ()
+        self._wants_passage = any(term.is_text for term in terms)
 
     def from_summary(self, summary: str) -> Snippet | None:
         """None where the rest of the case may have a better passage."""
         spans = self._spans(summary) if self._roots else []
-        return {"text": summary, "highlights": spans} if spans or (summary and not self._fields) else None
+        return {"text": summary, "highlights": spans} if spans or (summary and not self._wants_passage) else None
 
-    def from_prose(self, case: dict[str, Any]) -> Snippet:
-        found = ((case[name], spans[0][0]) for name in self._fields if (spans := self._spans(case[name], most=1)))
-        passage = next(found, None)
-        text = _around(*passage) if passage else case["summary"] or _around(case["symptom"], 0)
+    def from_prose(self, prose: str, summary: str) -> Snippet:
+        spans = self._spans(prose, most=1) if self._wants_passage else []
+        text = _around(prose, spans[0][0]) if spans else summary or _around(prose, 0)
         return {"text": text, "highlights": self._spans(text)}
 
     def _spans(self, text: str, most: int = sys.maxsize) -> list[tuple[int, int]]:
@@ -52,9 +52,12 @@ class Highlighter:
 
 
 def _around(prose: str, place: int) -> str:
-    start = prose.find(" ", place - _LENGTH // 3, place) + 1 if place > _LENGTH // 3 else 0
+    """Within the field that holds this place."""
+    opening = prose.rfind(FIELD_BREAK, 0, place) + 1
+    field, place = prose[opening:].partition(FIELD_BREAK)[0], place - opening
+    start = field.find(" ", place - _LENGTH // 3, place) + 1 if place > _LENGTH // 3 else 0
     start = start if place - start < _LENGTH else place
     end = start + _LENGTH
-    words = re.sub(r"```\w*|`|\*\*", "", prose[start:end]).split()
-    cut = end < len(prose)
+    words = _MARKUP.sub("", field[start:end]).split()
+    cut = end < len(field)
     return "…" * (start > 0) + " ".join(words[:-1] if cut and len(words) > 1 else words) + "…" * cut

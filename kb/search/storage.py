@@ -17,7 +17,7 @@ import xxhash
 from kb.cases.changes import START, Cursor
 from kb.paths import CATALOG, PACKAGE
 from kb.search.bitmaps import Bitmaps
-from kb.search.cards import CARDS_FILE, write_cards
+from kb.search.records import RECORDS, write_records
 from kb.search.text import numbers_query, open_text_index, text_document
 
 _INDEXING_CODE = (
@@ -26,7 +26,8 @@ _INDEXING_CODE = (
     "search/bitmaps",
     "search/signatures",
     "search/shelf",
-    "search/cards",
+    "search/records",
+    "search/excerpts",
     "search/mentions",
     "search/storage",
     "logs/anchors",
@@ -97,7 +98,7 @@ class StoredIndex:
         writer = open_text_index(self.folder).writer(100_000_000, 1)
         if superseded:
             writer.delete_documents_by_query(numbers_query(superseded))
-        for case in write_cards(self.folder / CARDS_FILE, added):
+        for case in write_records(self.folder, added):
             writer.add_document(text_document(case))
             yield case
         writer.commit()
@@ -106,8 +107,8 @@ class StoredIndex:
     def commit(self, cursor: Cursor) -> None:
         # Segment files never change, so only new ones and the index's own table of contents are read.
         known = {name: checksum for name, checksum in self.manifest.checksums.items() if name != "meta.json"}
-        # The bitmaps and cards carry their own checksums.
-        names = [path.name for path in self.folder.iterdir() if not path.name.startswith((".", "bitmaps-", CARDS_FILE))]
+        # The bitmaps and records carry their own checksums.
+        names = [path.name for path in self.folder.iterdir() if not path.name.startswith((".", "bitmaps-", RECORDS))]
         self.manifest.checksums = {name: known.get(name) or _checksum(self.folder / name) for name in names}
         self.manifest.cursor = cursor
         draft = self.root / "manifest.tmp"

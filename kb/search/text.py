@@ -1,5 +1,9 @@
 """The text index's schema, and how text becomes its terms."""
 
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +23,23 @@ def _lower_case_words() -> TextAnalyzerBuilder:
 # Both split identifiers, and a query's `sm_90` or `535.104.05` is then matched as a phrase.
 WORDS = _lower_case_words().build()
 STEMS = _lower_case_words().filter(Filter.stemmer("english")).build()
+_FOUR_DIGITS = re.compile(r"(?:\D*\d){4}")
+
+
+def words_of(lines: Iterable[str]) -> frozenset[str]:
+    """Numbers and addresses differ between two logs of one cause, so they don't count."""
+    words = {word for word in set(WORDS.analyze("\n".join(lines))) if len(word) > 2 and word[0].isalpha()}
+    return frozenset(words - {word for word in filterfalse(str.isalpha, words) if _FOUR_DIGITS.match(word)})
+
+
+def is_named(package: str, words: frozenset[str]) -> bool:
+    parts = _words_of_name(package)
+    return bool(parts) and (parts <= words or package.removeprefix("py") in words)
+
+
+@lru_cache(maxsize=4096)
+def _words_of_name(name: str) -> frozenset[str]:
+    return words_of([name])
 
 
 def _schema() -> tantivy.Schema:

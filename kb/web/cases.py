@@ -11,7 +11,7 @@ from kb.cases.reads import find_case, history_of, standing_case
 from kb.catalog.errors import error_label, get_error
 from kb.catalog.gpus import all_gpus
 from kb.logs.signatures import signature_matches
-from kb.search.cards import card
+from kb.search.excerpts import card
 from kb.search.related import related_cases
 from kb.web.privacy import actor_of
 

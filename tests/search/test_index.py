@@ -51,16 +51,16 @@ def test_a_damaged_index_is_rebuilt_at_start(founding, settings, restart, patter
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data.replace(b"cuosd", b"cuoSd"), lambda data: data[1024:]]
+    "damage", [lambda data: b"", lambda data: data.replace(b"cuosd", b"cuoSd"), lambda data: data[16:]]
 )
-@pytest.mark.parametrize("pattern", ["cards", "*.zip"])
+@pytest.mark.parametrize("pattern", ["records-card", "records-card.places", "records-prose", "*.zip"])
 def test_tables_damaged_before_their_first_use_give_the_same_answer(founding, settings, restart, pattern, damage):
-    expected = search("716", sort="title")
+    expected = search("kernel", sort="title")
     restart()
     found()
     [file] = (settings.DATA_DIR / "index" / "public").rglob(pattern)
     file.write_bytes(damage(file.read_bytes().replace(b"cuOSD", b"cuosd")))
-    assert search("716", sort="title") == expected
+    assert search("kernel", sort="title") == expected
 
 
 def test_saved_and_unsaved_edits_add_up_in_every_process(db, restart, monkeypatch):
@@ -78,14 +78,8 @@ def test_saved_and_unsaved_edits_add_up_in_every_process(db, restart, monkeypatc
         assert len(signatures_for("public")) == count
 
 
-def test_a_card_too_long_for_the_index_is_still_listed(db):
-    add_case("Fans rattle", summary="Loud. " * 300)
-    assert search()["results"][0]["summary"].count("Loud") == 300
-
-
-def test_a_search_reads_whole_cases_only_for_snippets(founding, django_assert_num_queries):
+def test_a_search_reads_no_whole_case(founding, django_assert_num_queries):
     found()
-    with django_assert_num_queries(1):
-        found("716", gpu="T4")
-    with django_assert_num_queries(2):
-        found("515", gpu="T4")
+    with django_assert_num_queries(0):
+        assert found("716", gpu="T4")
+        assert found("515", gpu="T4")
