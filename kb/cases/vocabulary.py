@@ -60,6 +60,8 @@ SECTIONS = {"symptom": "Symptom", "log": "Log", "root_cause": "Root cause", "che
 
 def choice_spelled(text: str, choices: dict[str, str]) -> str | None:
     """The choice that `text` names by value or by label, in any letter case."""
+    if text in choices:
+        return text
     wanted = _letters(text)
     return next((value for value, label in choices.items() if wanted in (_letters(value), _letters(label))), None)
 

@@ -24,9 +24,10 @@ _NONE = BitMap()
 _COMMON_WORD = 200
 
 
-def union(bitmaps: Iterable[BitMap]) -> BitMap:
-    """Always a new bitmap, also of one or none."""
-    return BitMap.union(_NONE, _NONE, *bitmaps)
+def union(bitmaps: Iterable[BitMap | None]) -> BitMap:
+    """Not to be changed, since it may be one of those given."""
+    filled = list(filter(None, bitmaps))
+    return BitMap.union(*filled) if len(filled) > 1 else filled[0] if filled else _NONE
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Bitmaps:
         return self.shelf[_table_name(name, position)]
 
     def having(self, name: str, values: Iterable[str], position: int = ANYWHERE) -> BitMap:
-        return union(filter(None, map(self.table(name, position).get, values)))
+        return union(map(self.table(name, position).get, values))
 
     def counter(self, cases: BitMap, position: int = ANYWHERE) -> Callable[[str], list[int]]:
         """For a facet, how many of these cases have each value that it lists."""

@@ -21,10 +21,11 @@ def guide_text(slug: str) -> str:
 def guides_for(query: str) -> list[dict[str, str]]:
     """A guide fits when the query holds every word of one of its cues; longer cues count for more."""
     stems = set(STEMS.analyze(query))
+    if not (held := [(slug, len(cue)) for stem in stems for slug, cue in _cues().get(stem, ()) if cue <= stems]):
+        return []
     scores = dict.fromkeys(all_guides(), 0)
-    for stem in stems:
-        for slug, cue in _cues().get(stem, ()):
-            scores[slug] += len(cue) * (cue <= stems)
+    for slug, length in held:
+        scores[slug] += length
     fitting = sorted((slug for slug, score in scores.items() if score), key=lambda slug: -scores[slug])
     return [{name: all_guides()[slug][name] for name in ("slug", "title", "summary")} for slug in fitting]
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from functools import reduce
 from itertools import islice
+from operator import and_
 
 from pyroaring import BitMap
 from tantivy import Occur, Query
 
-from kb.search.bitmaps import Bitmaps
+from kb.search.bitmaps import Bitmaps, union
 from kb.search.index import View
 from kb.search.keys import lookup_value
 from kb.search.mentions import mention_field
@@ -39,7 +41,7 @@ class TextMatch:
                 words.append(self._cases_with(term))
             else:
                 required = required & self._cases_with(term)
-        self.cases = self.with_every_word = BitMap.intersection(required, required, *words)
+        self.cases = self.with_every_word = reduce(and_, words, required)
         # People describe a failure, or paste its line, in more words than any one case uses.
         if len(words) > 2 and len(self.cases) < (enough := _FEW_CASES if len(words) > 3 else 1):
             has_error = any(term.kind == "error" and not term.excluded for term in terms)
@@ -63,10 +65,10 @@ class TextMatch:
         bitmaps = self._view.bitmaps
         if not term.values:
             return self._with_text(term)
-        found = bitmaps.having(term.kind, _held(term))
+        found = bitmaps.having(term.kind, held := _held(term))
         if term.also_text:
             return found | self._with_text(term)
-        return found | bitmaps.having(mention_field(term.kind), _held(term))
+        return union([found, bitmaps.having(mention_field(term.kind), held)])
 
     def _with_text(self, term: Term) -> BitMap:
         searcher = self._view.searcher

@@ -17,6 +17,9 @@ _TOKEN = re.compile(r'(?:(?<!\S)(-))?(?:["“”]([^"“”]*)["“”]?|([^\s"�
 _EDGE_PUNCTUATION = ".,;:!?()[]{}'`"
 _LONGEST_NAME = 5
 _GPU_SERIES = re.compile(r"(rtx|gtx|gt|rx|quadro|max|flex|nvidia|geforce|amd|radeon)\b")
+_EXCLUSION = re.compile(r" -\D")
+_QUANTITY = re.compile(r"(cuda )?\d\d?")
+_LOOSE_NUMBER = re.compile(r"\d{1,3}|.*[ .]\d+")
 _FILLER = """a an and are as at be but by do does for from get gets getting has have how i if in is it its me my of on
     or our that the then this to two was we what when while why will with"""
 STOP_WORDS = frozenset(_FILLER.split())
@@ -84,10 +87,10 @@ def _longest_term(tokens: list[tuple[bool, str | None, str]], view: View) -> tup
 
 def _named(text: str, view: View, *, alone: bool) -> Term | None:
     text = text.strip(_EDGE_PUNCTUATION)
-    if '"' in text or (text.startswith("-") and not (alone and len(text) > 8)) or re.search(r" -\D", text):
+    if '"' in text or (text.startswith("-") and not (alone and len(text) > 8)) or _EXCLUSION.search(text):
         return None
     # In "2 GPUs" or "CUDA 12" the number is no error code.
-    is_quantity = re.fullmatch(r"(cuda )?\d\d?", text.lower()) and not alone
+    is_quantity = not alone and _QUANTITY.fullmatch(text.lower())
     if not is_quantity and (errors := errors_coded(text)):
         return Term("error", text, values=errors, also_text=text.isdigit() and not alone)
     # Messages such as "timeout" are everyday words too, so only those of errors that have cases count.
@@ -95,7 +98,7 @@ def _named(text: str, view: View, *, alone: bool) -> Term | None:
     if errors := [one for one in errors_printing(text) if bitmaps.live.intersect(bitmaps.having("error", [one]))]:
         return Term("error", text, values=errors, also_text=True)
     # 470 and 580 are driver branches more often than they are Radeons, and "T4 2" is no model.
-    is_loose_number = re.fullmatch(r"\d{1,3}|.*[ .]\d+", text) and not _GPU_SERIES.match(text.lower())
+    is_loose_number = _LOOSE_NUMBER.fullmatch(text) and not _GPU_SERIES.match(text.lower())
     if not is_loose_number and (gpu := gpu_named(text)):
         return Term("gpu", text, values=[gpu["name"]])
     return None

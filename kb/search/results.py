@@ -108,6 +108,8 @@ def _facets(bitmaps: Bitmaps, selection: Selection) -> Json:
 def _ordered(
     bitmaps: Bitmaps, match: TextMatch, cases: BitMap, sort: str | None, wanted: int, hints: Hints
 ) -> Iterator[int]:
+    if len(cases) == 1:
+        return iter(cases)
     if sort == "title":
         return iter(heapq.nsmallest(wanted, cases, key=bitmaps.shelf[SORT_KEYS].__getitem__))
     if sort == "updated":
@@ -116,6 +118,8 @@ def _ordered(
     if sort == "evidence":
         return _in_groups(bitmaps.table("evidence"), vocabulary.EVIDENCE, cases)
     best = match.best(cases, wanted, hints) if match.is_ranked else []
+    if len(best) == min(wanted, len(cases)):
+        return iter(best)
     return chain(best, likeliest_first(bitmaps, cases - BitMap(best) if best else cases))
 
 

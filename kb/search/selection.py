@@ -42,7 +42,7 @@ class Selection:
         self.cases = self.scope("")[0]
 
     def with_standing(self, *statuses: str) -> BitMap:
-        return union(found[status] for found in self._standings.values() for status in statuses)
+        return union([found[status] for found in self._standings.values() for status in statuses])
 
     def scope(self, dropped: str) -> Scope:
         """The result if one filter were dropped: whole, and by the position of the environment that passes."""
@@ -52,11 +52,14 @@ class Selection:
             for name, cases in self._case_filters.items():
                 passing = passing if name == dropped else passing & cases
             if filters := [(name, values) for name, values in self._environment_filters.items() if name != dropped]:
-                by_position = {
-                    position: BitMap.intersection(passing, *(self._bitmaps.having(*one, position) for one in filters))
-                    for position in range(self._bitmaps.positions)
-                }
-                self._scopes[dropped] = union(by_position.values()), {at: one for at, one in by_position.items() if one}
+                by_position = {}
+                for position in range(self._bitmaps.positions):
+                    found = passing
+                    for name, values in filters:
+                        found = found & self._bitmaps.having(name, values, position)
+                    if found:
+                        by_position[position] = found
+                self._scopes[dropped] = union(by_position.values()), by_position
             else:
                 self._scopes[dropped] = passing, {ANYWHERE: passing}
         return self._scopes[dropped]

@@ -23,6 +23,7 @@ def _lower_case_words() -> TextAnalyzerBuilder:
 # Both split identifiers, and a query's `sm_90` or `535.104.05` is then matched as a phrase.
 WORDS = _lower_case_words().build()
 STEMS = _lower_case_words().filter(Filter.stemmer("english")).build()
+_TERMS_WORTH_A_SET = 100
 _FOUR_DIGITS = re.compile(r"(?:\D*\d){4}")
 
 
@@ -105,12 +106,18 @@ def stems_query(field: str, stems: list[str]) -> tantivy.Query:
 
 def tags_query(field: str, values: list[str]) -> tantivy.Query:
     """Cases with any of these values, all of which a facet must be able to count."""
-    tags = (tantivy.Query.term_query(SCHEMA, "tag", f"{field}={value}", "basic") for value in values)
-    return tantivy.Query.boolean_query([(tantivy.Occur.Should, tag) for tag in tags])
+    return _any_of("tag", [f"{field}={value}" for value in values])
 
 
 def numbers_query(numbers: list[int]) -> tantivy.Query:
-    return tantivy.Query.term_set_query(SCHEMA, "number", numbers)
+    return _any_of("number", numbers)
+
+
+def _any_of(field: str, terms: list[str] | list[int]) -> tantivy.Query:
+    if len(terms) > _TERMS_WORTH_A_SET:
+        return tantivy.Query.term_set_query(SCHEMA, field, terms)
+    each = (tantivy.Query.term_query(SCHEMA, field, term, "basic") for term in terms)
+    return tantivy.Query.boolean_query([(tantivy.Occur.Should, query) for query in each])
 
 
 def ranked_numbers(searcher: tantivy.Searcher, query: tantivy.Query, limit: int) -> list[int]:
