@@ -43,6 +43,9 @@ def facets_of(bitmaps: Bitmaps, selection: Selection) -> dict[str, Any]:
     all_templates, all_counts = layout.templates.take(ids).tolist(), counts.take(ids).tolist()
     facets: dict[str, Any] = {}
     for name, start, end in zip(FACETS, [0, *ends], ends, strict=False):
+        if start == end and name not in selection.chosen:
+            facets[name] = ()
+            continue
         templates, numbers = all_templates[start:end], all_counts[start:end]
         for value, typed in selection.chosen.get(name, {}).items():
             count, shown = selection.count_with(name, value), bitmaps.values.listed.get(name, {}).get(value, typed)

@@ -23,16 +23,18 @@ SORTS = {"relevance": "Best match", "updated": "Newest", "evidence": "Best evide
 Parameters = dict[str, Any]
 
 
-class _Values(forms.CharField):
+class _Values(forms.Field):
     """Turns what was typed into the value that the index holds."""
 
     def __init__(self, *, normalise: Callable[[str], Any], **options: Any) -> None:
-        super().__init__(max_length=MAX_QUERY_LENGTH, **options)
+        super().__init__(**options)
         self.normalise = normalise
 
     def clean(self, value: Any) -> Any:
+        if len(text := value.strip()) > MAX_QUERY_LENGTH or "\0" in text:
+            raise ValidationError(f"may hold at most {MAX_QUERY_LENGTH} characters, and no null character")
         try:
-            return self.normalise(super().clean(value.encode(errors="replace").decode()))
+            return self.normalise(text.encode(errors="replace").decode())
         except ValueError as error:
             raise ValidationError(str(error)) from None
 

@@ -1,6 +1,8 @@
 """Filters: OR within a facet, AND between them, and environment filters on one environment."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 import orjson
 from pyroaring import BitMap
@@ -75,13 +77,9 @@ class Selection:
             yield spec, len(self.scope("affects")[0] & union(found.values()))
 
     def _drivers_in_range(self) -> list[str]:
-        lowest = version_key(self._parameters.get("driver_min", ""))
-        highest = version_parts(self._parameters.get("driver_max", ""))
-        return [
-            version
-            for version in self._bitmaps.table("driver_version")
-            if lowest <= version_key(version) and version_parts(version)[: len(highest)] <= highest
-        ]
+        versions, highest = _drivers_in_order(self._bitmaps), version_parts(self._parameters.get("driver_max", ""))
+        start = bisect_left(versions, version_key(self._parameters.get("driver_min", "")), key=version_key)
+        return versions[start : bisect_right(versions, highest, key=lambda one: version_parts(one)[: len(highest)])]
 
     def _by_standing(self, spec: str) -> dict[str, BitMap]:
         software, _, version = spec.partition(":")
@@ -91,3 +89,8 @@ class Selection:
             if marker in ranges and (one := standing(software, version, orjson.loads(ranges))) and one.status in found:
                 found[one.status] |= cases
         return found
+
+
+@lru_cache(maxsize=2)  # one for each audience
+def _drivers_in_order(bitmaps: Bitmaps) -> list[str]:
+    return sorted(bitmaps.table("driver_version"), key=version_parts)

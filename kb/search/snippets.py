@@ -2,11 +2,12 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from kb.search.excerpts import FIELD_BREAK
 from kb.search.query import STOP_WORDS, Term
-from kb.search.text import STEMS, WORDS
+from kb.search.text import WORDS
 
 Snippet = dict[str, Any]  # plain text, and the [start, end) character ranges to highlight in it
 
@@ -17,14 +18,7 @@ _WORD_END, _ENDING = re.compile(r"(?![a-z0-9])"), re.compile(r"[a-z]{0,5}(?![a-z
 
 class Highlighter:
     def __init__(self, terms: list[Term]) -> None:
-        text = " ".join(term.text for term in terms if not term.excluded)
-        # A stem is not always a prefix of its word: memory becomes memori.
-        roots = {
-            stem if word.startswith(stem) else stem[:-1]
-            for word, stem in zip(WORDS.analyze(text), STEMS.analyze(text), strict=True)
-            if word not in STOP_WORDS
-        }
-        self._roots = [(root, _ENDING if len(root) > 3 else _WORD_END) for root in roots if root]
+        self._roots = dict(root for term in terms if not term.excluded for root in _roots(term))
         # For an error or a GPU alone, the summary says more than the passage that names it.
         self._wants_passage = any(term.is_text for term in terms)
 
@@ -41,7 +35,7 @@ class Highlighter:
     def _spans(self, text: str, most: int = sys.maxsize) -> list[tuple[int, int]]:
         """With at most `most` for each root. Compiling a pattern for the query would take longer than all of this."""
         lowered, spans = text.replace("İ", "i").lower(), set()  # İ alone lowers to two characters.
-        for root, ending in self._roots:
+        for root, ending in self._roots.items():
             start, left = lowered.find(root), most
             while start >= 0 and left:
                 if not lowered[start - 1 : start].isalnum() and (end := ending.match(lowered, start + len(root))):
@@ -49,6 +43,14 @@ class Highlighter:
                     left -= 1
                 start = lowered.find(root, start + 1)
         return sorted(spans)
+
+
+def _roots(term: Term) -> Iterator[tuple[str, re.Pattern[str]]]:
+    """Each with the pattern of what may follow it in a word."""
+    for word, stem in zip(WORDS.analyze(term.text), term.stems, strict=True):
+        # A stem is not always a prefix of its word: memory becomes memori.
+        if word not in STOP_WORDS and (root := stem if word.startswith(stem) else stem[:-1]):
+            yield root, _ENDING if len(root) > 3 else _WORD_END
 
 
 def _around(prose: str, place: int) -> str:

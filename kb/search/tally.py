@@ -19,6 +19,8 @@ Numbers = NDArray[np.intp]
 _CASES_PER_VALUE = 5
 # Runs come in pairs: first the case's, then each environment's. See `_Additions.add`.
 _PAIR = 2
+# Up to here, slicing is quicker than NumPy's fixed costs.
+_FEW_CASES = 100
 
 
 class Tally:
@@ -28,6 +30,7 @@ class Tally:
             name: np.array([bitmaps.values.ids[name, value] for value in bitmaps.values.listed.get(name, ())], np.intp)
             for name in FACETS
         }
+        self._sizes = {name: len(ids) for name, ids in self.offered.items()}
         numbers, environments, lengths, self._ids = (
             np.frombuffer(bitmaps.shelf[RUNS].get(name, array("I")), np.uint32)
             for name in ("numbers", "environments", "lengths", "ids")
@@ -40,9 +43,8 @@ class Tally:
     def counts(self, scope: Scope, names: Collection[str]) -> Numbers:
         """By value id, and right for the values that these facets offer."""
         cases, by_position = scope
-        of_case, of_environment = (
-            [name for name in some if name in names] for some in (CASE_FIELDS, ENVIRONMENT_FIELDS)
-        )
+        of_case = list(filter(names.__contains__, CASE_FIELDS))
+        of_environment = list(filter(names.__contains__, ENVIRONMENT_FIELDS))
         # Each part: cases, their facets, where the bitmaps have their values, and which of their runs do.
         if ANYWHERE in by_position or not of_environment:
             parts = [(cases, of_case + of_environment, ANYWHERE, 0, _PAIR)]
@@ -51,18 +53,27 @@ class Tally:
             parts += [
                 (found, of_environment, at, _PAIR * (at + 1), _PAIR * (at + 2)) for at, found in by_position.items()
             ]
-        counts, stretches = np.zeros(self._size, np.intp), []
+        visited, asked = [], []
         for found, facets, position, first, end in parts:
-            if len(found) > _CASES_PER_VALUE * sum([len(self.offered[name]) for name in facets]):
-                each = chain(*map(self._bitmaps.counter(found, position), facets))
-                counts[np.concatenate([self.offered[name] for name in facets])] += np.fromiter(each, np.intp)
+            if len(found) > _CASES_PER_VALUE * sum(map(self._sizes.__getitem__, facets)):
+                asked.append((self._bitmaps.counter(found, position), facets))
             else:
-                stretches.append(self._stretches(self._runs(found), first, end))
-        if stretches:
-            counts += self._count(self._gather(stretches)[0])
+                visited.append((found, first, end))
+        counts = self._count(self._ids_of(visited))
+        for counter, facets in asked:
+            each = chain(*map(counter, facets))
+            counts[np.concatenate([self.offered[name] for name in facets])] += np.fromiter(each, np.intp)
         if of_environment and len(by_position) > 1:
             counts -= self._repeats(by_position)
         return counts
+
+    def _ids_of(self, wanted: list[tuple[BitMap, int, int]]) -> NDArray[np.uint32]:
+        """Of these cases, from their first run up to their end one."""
+        if sum([len(cases) for cases, _, _ in wanted]) > _FEW_CASES:
+            return self._gather([self._stretches(self._runs(cases), first, end) for cases, first, end in wanted])[0]
+        ids, starts, runs = self._ids.data, self._starts.data, self._first_runs.data
+        each = [ids[starts[runs[one] + first] : starts[runs[one] + end]] for some, first, end in wanted for one in some]
+        return np.frombuffer(b"".join(each), np.uint32)
 
     def _repeats(self, by_position: dict[int, BitMap]) -> Numbers | int:
         """A case counts once for a value, in however many environments it has it. These are the surplus."""

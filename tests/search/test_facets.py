@@ -139,8 +139,13 @@ def test_filters_keep_the_order_of_relevance(db):
     assert [case["slug"] for case in search("stall A10", page_size=5)["results"]] == ranked[:5]
 
 
-@pytest.mark.parametrize("cases_per_value", [0, 0.5, 1000], ids=["value by value", "both", "case by case"])
-def test_counts_agree_with_brute_force(db, monkeypatch, cases_per_value):
+@pytest.mark.parametrize(
+    ("cases_per_value", "few_cases"),
+    [(0, 0), (0.5, 5), (1000, 0), (1000, 1000)],
+    ids=["value by value", "mixed", "case by case", "as few cases"],
+)
+def test_counts_agree_with_brute_force(db, monkeypatch, cases_per_value, few_cases):
+    monkeypatch.setattr(tally, "_FEW_CASES", few_cases)
     monkeypatch.setattr(tally, "_CASES_PER_VALUE", cases_per_value)
     rng = random.Random(7)
 
