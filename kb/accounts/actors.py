@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal
 
+from kb.faults import Forbidden
+
 Audience = Literal["public", "team"]
 
 
@@ -45,6 +47,11 @@ class Actor:
 OUTSIDER = Actor("", Role.OUTSIDER)
 COMMAND_LINE = Actor("command line", Role.ADMINISTRATOR)
 LIBRARY = Actor("gpukb", Role.ADMINISTRATOR)
+
+
+def require(actor: Actor, role: Role) -> None:
+    if actor.role < role:
+        raise Forbidden(f"This takes the {role.name.lower()} role.")
 
 
 def actor_for(user: Any) -> Actor:

@@ -10,7 +10,8 @@ from kb.api import shapes
 from kb.api.authentication import actor_of
 from kb.api.inputs import body_as, query_of
 from kb.diagnosis.answer import signatures_for
-from kb.diagnosis.requests import OPTIONS, diagnose_request, uploaded_files
+from kb.diagnosis.requests import OPTIONS, diagnose_request
+from kb.exchange.uploads import uploaded_files
 
 
 class Diagnose(APIView):

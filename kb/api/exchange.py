@@ -15,10 +15,10 @@ from kb.api.cases import draft_response
 from kb.api.inputs import body_as, query_of
 from kb.cases.changes import changes_after
 from kb.cases.purge import purge_secret
-from kb.diagnosis.requests import uploaded_files
 from kb.exchange.exporting import MEDIA_TYPES, export_chunks
 from kb.exchange.importing import import_files
 from kb.exchange.issue_draft import draft_from_issue
+from kb.exchange.uploads import uploaded_files
 from kb.faults import NotFound
 from kb.search.parameters import parse_parameters
 from kb.search.results import select_cases

@@ -7,13 +7,13 @@ import orjson
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from kb.accounts.actors import Actor, Role
+from kb.accounts.actors import Actor, Role, require
 from kb.cases.cleaning import Submission, clean_case
 from kb.cases.differences import case_differences
 from kb.cases.format import Document, validate_case
 from kb.cases.ledger import writing
 from kb.cases.models import Case, Draft, Revision
-from kb.cases.writes import apply_submission, require
+from kb.cases.writes import apply_submission
 from kb.faults import Forbidden, NotFound, StaleEdit
 from kb.logs.redaction import Redactor
 

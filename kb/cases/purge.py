@@ -7,11 +7,11 @@ import orjson
 from django.db import connection
 from django.utils.text import slugify
 
-from kb.accounts.actors import Actor, Role
+from kb.accounts.actors import Actor, Role, require
 from kb.cases.cleaning import CONSTRAINED, rewrite_texts
 from kb.cases.ledger import writing
 from kb.cases.models import Draft, Revision, Slug
-from kb.cases.writes import reissue, require
+from kb.cases.writes import reissue
 from kb.faults import Fault, InvalidInput
 
 SHORTEST_SECRET = 6

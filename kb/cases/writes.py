@@ -3,17 +3,12 @@
 from collections.abc import Callable
 from uuid import UUID
 
-from kb.accounts.actors import Actor, Role
+from kb.accounts.actors import Actor, Role, require
 from kb.cases.cleaning import Submission, same_content, slug_from
 from kb.cases.format import Document
 from kb.cases.ledger import Ledger, writing
 from kb.cases.models import PUT, REMOVE, Case
-from kb.faults import Fault, Forbidden, InvalidInput, NotFound, StaleEdit
-
-
-def require(actor: Actor, role: Role) -> None:
-    if actor.role < role:
-        raise Forbidden(f"This takes the {role.name.lower()} role.")
+from kb.faults import Fault, InvalidInput, NotFound, StaleEdit
 
 
 def save_case(actor: Actor, submission: Submission, case_id: UUID | None = None, base: int | None = None) -> Document:

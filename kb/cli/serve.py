@@ -76,9 +76,7 @@ def _load_site() -> Any:
         str(settings.SECRET_KEY)
     connection.close()
 
-    # What is loaded stays for good, and a request's own objects mostly go without the collector.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    gc.freeze()  # What is loaded stays for good, and the collector need not visit it.
 
     def leave_with_parent() -> None:
         # An orphan of a killed server would keep the port from its successor.

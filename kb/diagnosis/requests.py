@@ -11,15 +11,11 @@ from kb.accounts.rate import limit_costly_request
 from kb.diagnosis.answer import MAX_SERVER_LOG_BYTES, diagnose
 from kb.diagnosis.corrections import CORRECTIONS, corrected_environment, parse_since
 from kb.faults import Fault, InvalidInput
+from kb.logs.blocks import GZIP_MAGIC
 from kb.logs.report import LogTooLarge
 
 OPTIONS = (*CORRECTIONS, "since")
 _COSTLY_BYTES = 2**20
-_GZIP = b"\x1f\x8b"
-
-
-def uploaded_files(request: HttpRequest) -> list[tuple[str, bytes]]:
-    return [(file.name or "upload", file.read()) for _, files in request.FILES.lists() for file in files]
 
 
 def diagnose_request(
@@ -31,7 +27,7 @@ def diagnose_request(
     size = sum(len(content) for _, content in logs)
     if size > MAX_SERVER_LOG_BYTES:
         raise LogTooLarge
-    if size > _COSTLY_BYTES or any(content.startswith(_GZIP) for _, content in logs):
+    if size > _COSTLY_BYTES or any(content.startswith(GZIP_MAGIC) for _, content in logs):
         limit_costly_request(request, actor)
     streams = [(name, io.BytesIO(content)) for name, content in logs]
     return diagnose(actor.audience, streams, corrections=corrections, since=since)

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import transaction
 
-from kb.accounts.actors import Actor, Role
+from kb.accounts.actors import Actor, Role, require
 from kb.cases.cleaning import Submission, slug_from
 from kb.cases.drafts import STORE_FIELDS, create_draft, visible_drafts
 from kb.cases.format import validate_case
@@ -17,7 +17,7 @@ from kb.cases.ledger import BATCH_SIZE, Ledger, writing
 from kb.cases.models import Case
 from kb.cases.reads import batched
 from kb.cases.shipped import ID_NAMESPACE
-from kb.cases.writes import apply_submission, require
+from kb.cases.writes import apply_submission
 from kb.exchange.files import Entry, noting_faults, read_entries
 from kb.faults import Fault, InvalidInput
 

@@ -6,10 +6,9 @@ from typing import Any
 
 from django.db import transaction
 
-from kb.accounts.actors import Actor, Role
+from kb.accounts.actors import Actor, Role, require
 from kb.cases.drafts import create_draft, visible_drafts
 from kb.cases.models import Draft
-from kb.cases.writes import require
 from kb.diagnosis.answer import diagnose
 from kb.diagnosis.write_up import write_up
 from kb.exchange.github import fetch_thread

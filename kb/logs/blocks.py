@@ -20,7 +20,7 @@ BLOCK_SIZE = 2**19
 MOST_LIMITED_SECONDS = 20  # of processor time, where the size is limited too
 _OVERLAP = 300  # repeated where an endless line is cut, so that a message across the cut is seen
 _OTHER_ARCHIVES = {b"PK\x03\x04": "zip", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bzip2"}
-_GZIP = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 
 Numbering = Callable[[int], int]
 
@@ -123,7 +123,9 @@ def count_lines(data: bytes) -> int:
 
 def is_plain(magic: bytes) -> bool:
     """Whether a file that opens with these four bytes is read as it lies."""
-    return not magic.startswith((_GZIP, *_OTHER_ARCHIVES)) and webencodings.decode(magic, "utf-8")[1].name == "utf-8"
+    return (
+        not magic.startswith((GZIP_MAGIC, *_OTHER_ARCHIVES)) and webencodings.decode(magic, "utf-8")[1].name == "utf-8"
+    )
 
 
 def read_blocks(file: str | None, stream: Readable, meter: Meter, number_in_file: Numbering = int) -> Iterator[Block]:
@@ -154,7 +156,7 @@ def _chunks(file: str | None, stream: Readable, meter: Meter) -> Iterator[bytes]
     source = _Source(stream, meter.progress)
     if kind := _OTHER_ARCHIVES.get(source.magic):
         raise UnreadableLog(f"{name} is a {kind} archive. Unpack it first: only gzip is read directly.")
-    is_gzip = source.magic.startswith(_GZIP)
+    is_gzip = source.magic.startswith(GZIP_MAGIC)
     read = gzip.GzipFile(fileobj=cast(BinaryIO, source), mode="rb").read if is_gzip else source.read
     try:
         while chunk := read(BLOCK_SIZE):

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from io import BufferedReader
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, BinaryIO
@@ -13,17 +14,14 @@ from kb.logs.abridging import Abridged
 from kb.logs.blocks import Block, Meter, is_plain, read_blocks
 from kb.logs.facts import Facts
 from kb.logs.incidents import Fault
-from kb.logs.report import LogTooLarge, Report, UnreadableLog
+from kb.logs.report import Report
 from kb.logs.rows import Row
 from kb.logs.scanner import Scanner, Signatures, scanner_for
-from kb.logs.shapes import shapes_repeat
 from kb.logs.summary import summarise
 from kb.logs.timeline import Timeline
 
 if TYPE_CHECKING:
     from kb.logs.floods import Floods
-
-__all__ = ["LogTooLarge", "UnreadableLog", "read_logs"]
 
 ROWS_READ_SINGLY = 500  # after this many, repeats are folded
 _DENSE_BYTES_PER_ROW = 1500  # with a row to read this often, surveying every row is quicker than searching first
@@ -81,6 +79,8 @@ class _Reading:
     def __init__(self, signatures: Signatures, since: datetime | None, meter: Meter) -> None:
         self._meter = meter
         self._signatures, self._timeline, self._facts = signatures, Timeline(since), Facts()
+        # Not a method: floods would then hold this object, and their tables would wait for the collector.
+        self._take = partial(_take, meter, self._facts, self._timeline)
         self._scanner: Scanner
         self._floods: Floods | None = None
         self._files: dict[str | None, int] = {}
@@ -116,7 +116,7 @@ class _Reading:
         indexes = batch.indexes if batch else found or []
         self._rows_read += len(indexes)
         self._is_dense = False
-        if self._rows_read > ROWS_READ_SINGLY and (batch or shapes_repeat(block.only(found or []))):
+        if self._rows_read > ROWS_READ_SINGLY:
             self._is_dense = len(indexes) * _DENSE_BYTES_PER_ROW > len(block.data)
             self._flooded().read(batch or self._flooded().batch(block, found))
         elif len(indexes):
@@ -137,17 +137,18 @@ class _Reading:
         self._floods = self._floods or Floods(self._scanner, self._timeline, self._take)
         return self._floods
 
-    def _take(self, row: Row) -> list[Fault]:
-        self._meter.check_effort()
-        self._facts.add(row)
-        return self._timeline.add(row)
-
     def _searched(self, block: Block) -> list[int] | None:
         """The rows that hold an anchor, or None where a survey of all will be quicker than a search."""
         is_long = self._has_full_scanner and self._meter.unpacked > _LONG_LOG
         if self._is_dense or (is_long and self._flooded().pays_off(block, self._meter.unpacked)):
             return None
         return self._scanner.rows_to_read(block.flat, bulk=is_long and self._meter.max_bytes is None)
+
+
+def _take(meter: Meter, facts: Facts, timeline: Timeline, row: Row) -> list[Fault]:
+    meter.check_effort()
+    facts.add(row)
+    return timeline.add(row)
 
 
 def _linked(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -29,6 +29,7 @@ _RULES = [
 ]
 _LONGEST_ANCHOR = 24
 _SHORT_LOG = 2**14
+_MOST_BULK_ANCHORS = 10_000  # Hyperscan takes about 3 KB to compile each
 _WINDOW_STEP = 600
 _MOST_MATCHES = 16  # of one rule in one row
 
@@ -81,14 +82,15 @@ class Scanner:
         return Teller(*(finder.targets for finder in self._finders))
 
     @cached_property
-    def _bulk_finder(self) -> "BulkFinder":
+    def _bulk_finder(self) -> "BulkFinder | None":
         from kb.logs.bulk import BulkFinder  # a short log has no use for it
 
-        return BulkFinder({anchor for finder in self._finders for anchor in finder.targets})
+        anchors = {anchor for finder in self._finders for anchor in finder.targets}
+        return BulkFinder(anchors) if len(anchors) <= _MOST_BULK_ANCHORS else None
 
     def rows_to_read(self, rows: bytes, *, bulk: bool = False) -> list[int]:
         """The positions of the rows that hold an anchor. `bulk` is not for threads: see `BulkFinder`."""
-        if bulk:
+        if bulk and self._bulk_finder:
             squeezed = squeeze_keeping_case(rows)
             ends = self._bulk_finder.ends_in(squeezed)
         else:

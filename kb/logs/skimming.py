@@ -13,7 +13,7 @@ from kb.logs.scanner import Scanner
 from kb.logs.sieve import Sieve
 
 _STRETCH = 2**24  # bytes that a helper takes at a time
-_MOST_HELPERS = 3  # more could need over 250 MB in all
+_MOST_HELPERS = 4  # each takes about 20 MB
 
 
 @contextmanager
@@ -38,14 +38,15 @@ def _helper(sieve: Sieve, starts: range) -> Iterator[Connection]:
                 sender.send(sieve.gaps(start, start + _STRETCH))
 
     process = multiprocessing.get_context("fork").Process(target=skim)
-    with sender:
+    with sender, suppress(OSError):  # one that may not start is like one that died
         process.start()
-    try:
-        yield receiver
-    finally:
-        process.kill()
-        process.join()
-        receiver.close()
+    with receiver:
+        try:
+            yield receiver
+        finally:
+            if process.pid:
+                process.kill()
+                process.join()
 
 
 def _received(pipe: Connection) -> list[Gap]:

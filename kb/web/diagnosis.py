@@ -6,9 +6,10 @@ from django.views.decorators.http import require_http_methods
 
 from kb.diagnosis import wording
 from kb.diagnosis.corrections import COLLECT_COMMAND
-from kb.diagnosis.requests import OPTIONS, diagnose_request, uploaded_files
+from kb.diagnosis.requests import OPTIONS, diagnose_request
 from kb.diagnosis.write_up import write_up
 from kb.exchange.refusals import refusal_for
+from kb.exchange.uploads import uploaded_files
 from kb.faults import InvalidInput
 from kb.logs.report import LogTooLarge, UnreadableLog
 from kb.web.privacy import actor_of

@@ -16,14 +16,14 @@ from django.middleware.csrf import CsrfViewMiddleware
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
-from kb.accounts.actors import Actor, Role
+from kb.accounts.actors import Actor, Role, require
 from kb.cases import drafts
 from kb.cases.cleaning import Submission, clean_case
 from kb.cases.differences import case_differences
 from kb.cases.format import Document, validate_case
 from kb.cases.reads import find_case
 from kb.cases.trial import try_case
-from kb.cases.writes import require, save_case
+from kb.cases.writes import save_case
 from kb.catalog.errors import all_errors
 from kb.catalog.gpus import all_gpus
 from kb.exchange.refusals import UNEXPECTED, Refusal, refusal_for

@@ -1,5 +1,6 @@
 """Reads each request's body before Django does, so that huge or slow uploads cannot starve searches."""
 
+import gc
 import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -53,6 +54,8 @@ class Gate:
             body = self._body(environ, pieces, held)
             if isinstance(body, Refusal):
                 return _then_drain(_refuse(body, start_response), pieces, held.pop_all())
+            if len(body) > _SMALL_BYTES:
+                held.callback(gc.collect)  # A request is part of a cycle, so its body would outlive many more.
             environ = environ | {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
             return _whole(self._site(environ, start_response))
 

@@ -2,10 +2,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from kb.accounts.actors import Role
-from kb.diagnosis.requests import uploaded_files
 from kb.exchange.importing import import_files
 from kb.exchange.issue_draft import draft_from_issue
 from kb.exchange.refusals import refusal_for
+from kb.exchange.uploads import uploaded_files
 from kb.faults import InvalidInput
 from kb.web.privacy import actor_of, role_required
 

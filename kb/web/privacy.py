@@ -8,8 +8,7 @@ from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from kb.accounts.actors import Actor, Role, actor_for
-from kb.cases.writes import require
+from kb.accounts.actors import Actor, Role, actor_for, require
 
 View = Callable[..., HttpResponseBase]
 

@@ -1,7 +1,7 @@
 from allauth.account import views as account
 from django.urls import path
 
-from kb.web import cases, catalogue, diagnosis, editor, feeds, home, imports, review, search, tokens
+from kb.web import cases, catalogue, changes, diagnosis, editor, feeds, home, imports, review, search, tokens
 
 urlpatterns = [
     path("", home.home),
@@ -15,13 +15,13 @@ urlpatterns = [
     path("cases/<slug:slug>.md", cases.case_file),
     path("cases/<slug:slug>/history/", cases.history),
     path("cases/<slug:slug>/edit/", editor.edit),
-    path("cases/<slug:slug>/seen/", review.seen_here_too),
-    path("cases/<slug:slug>/change/", review.change_case),
+    path("cases/<slug:slug>/seen/", changes.seen_here_too),
+    path("cases/<slug:slug>/change/", changes.change_case),
     path("drafts/", review.queue),
     path("drafts/<uuid:draft_id>/", review.draft_page),
     path("drafts/<uuid:draft_id>/edit/", editor.edit),
     path("import/", imports.import_page),
-    path("purge/", review.purge),
+    path("purge/", changes.purge),
     path("errors/", catalogue.errors),
     path("errors/<str:error_id>/", catalogue.error),
     path("gpus/", catalogue.gpus),

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kb.logs import blocks, reader, shapes
-from kb.logs.reader import LogTooLarge, UnreadableLog, read_logs
+from kb.logs.reader import read_logs
+from kb.logs.report import LogTooLarge, UnreadableLog
 from tests.logs.reading import ENCODINGS, WRAPPINGS, ids, read, xid
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)

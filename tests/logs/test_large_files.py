@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
-from kb.logs import blocks, reader, sieve, skimming
+from kb.logs import blocks, reader, scanner, sieve, skimming
 from kb.logs.reader import read_logs
 from tests.logs.reading import ENCODINGS, WRAPPINGS, read, xid
 
@@ -91,6 +91,13 @@ def test_every_encoding_gives_the_same_errors(tmp_path, encode):
     assert found == expected
 
 
+def test_signatures_too_many_for_hyperscan_are_still_found(tmp_path):
+    data, signatures = "\n".join(sparse_lines(4, varied=True)).encode(), [*SIGNATURES, "no scanner has this one yet"]
+    (path := tmp_path / "log").write_bytes(data)
+    with patch.object(scanner, "_MOST_BULK_ANCHORS", 0), path.open("rb") as stream:
+        assert read_logs([(None, stream)], lambda cues: signatures) == read(data, SIGNATURES)
+
+
 def test_lines_longer_than_a_block_are_read(tmp_path):
     quiet = b"all is well\n" * 9000
     data = quiet + b"x " * 90_000 + b"CUDA error 700 " + b"y " * 90_000 + b"\n" + quiet + b"CUDA error 719"
@@ -104,9 +111,14 @@ def test_progress_counts_what_is_skipped(tmp_path):
     assert sum(steps) == len(data)
 
 
-def test_what_dead_helpers_leave_is_read_in_full(tmp_path):
+@pytest.mark.parametrize(
+    "mishap",
+    [patch.object(sieve.Sieve, "gaps", lambda *_: os._exit(1)), patch("os.fork", side_effect=BlockingIOError)],
+    ids=["died", "never started"],
+)
+def test_what_helpers_leave_is_read_in_full(tmp_path, mishap):
     data = "\n".join(sparse_lines(3)).encode()
-    with patch.object(sieve.Sieve, "gaps", lambda *_: os._exit(1)):
+    with mishap:
         assert skimmed(tmp_path / "log", data) == (read(data, SIGNATURES), 1)
 
 

@@ -1,5 +1,6 @@
 """A long log is read once for each kind of row, which must never change what is found in it."""
 
+import gc
 import re
 from base64 import b64encode
 from random import Random
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kb.logs import blocks, kinds, reader, shapes
-from kb.logs.hashing import survey
+from kb.logs.hashing import Memo, survey
 from kb.logs.scanner import Scanner
 from kb.logs.shapes import SHAPE
 from tests.logs.reading import read, xid
@@ -77,6 +78,24 @@ def test_a_signature_that_is_mostly_digits_is_found_after_a_look_alike(signature
 def test_such_a_signature_does_not_make_each_address_a_kind_of_its_own():
     rows = survey("".join(f"CUDA error 700 at 0x7f{number * 7919:010x}\n" for number in range(2000)).encode())
     assert len(set(kinds.Kinds(Scanner(["0xffffffff"])).anchored(rows)[1].tolist())) == 1
+
+
+def test_a_flood_from_a_thousand_pods_is_folded():
+    pods = ["".join(Random(pod).choices("ghjklmnpqrstvwxz", k=5)) for pod in range(1024)]
+    log = "".join(f"[pod/train-{pod}/main] RuntimeError: CUDA error: out of memory. {'z' * 99}\n" for pod in pods) * 20
+    with patch.object(Scanner, "read", autospec=True, side_effect=Scanner.read) as reads:
+        assert sum(error.count for error in read(log).errors) == 20 * 1024
+    assert reads.call_count < 3 * 1024
+
+
+def test_a_flood_leaves_no_tables_for_the_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        read(xid(79) * 600)
+        assert not any(type(one) is Memo for one in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_long_lines_that_never_repeat_soon_use_up_the_effort_allowed():

@@ -80,6 +80,13 @@ def test_huge_uploads_starve_nothing(site):
         assert max(map(peak_megabytes, processes_of(site))) < 1000
 
 
+def test_large_logs_do_not_pile_up_in_a_worker(site):
+    with site.serving("--workers", 1) as client:
+        for _ in range(8):
+            assert client.post(DIAGNOSE, content=CHATTER * 60).status_code == 200
+        assert max(map(peak_megabytes, processes_of(site))) < 400
+
+
 def typed(content_type, content):
     return {"content": content, "headers": {"Content-Type": content_type}}
 
