@@ -1,6 +1,5 @@
 """`search`, `show` and `explain`."""
 
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
@@ -8,37 +7,11 @@ import click
 
 from kb.cases import vocabulary
 from kb.cli.remote import ask, server_options
+from kb.cli.search_options import search_command, search_request
 from kb.cli.startup import open_store
 from kb.cli.terminal import json_option, print_json, say, section, verbatim
 
 Json = dict[str, Any]
-
-
-class SearchCommand(click.Command):
-    """Takes every search parameter as an option, loading their declaration only when this command is used."""
-
-    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        if not any(option.name == "sort" for option in self.params):
-            from kb.search.parameters import CaseFilter
-
-            self.params += [
-                click.Option([f"--{name.replace('_', '-')}"], multiple=True, help=f"{declared.extra['help_text']}.")
-                for name, declared in CaseFilter.base_filters.items()
-                if name != "q"
-            ]
-        return super().get_params(ctx)
-
-
-def search_command(function: Callable[..., None]) -> click.Command:
-    # Unknown options pass through as words, since `-word` excludes one.
-    settings = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
-    return click.command(cls=SearchCommand, context_settings=settings)(click.argument("query", nargs=-1)(function))
-
-
-def search_request(query: tuple[str, ...], filters: dict[str, tuple[str, ...]]) -> dict[str, list[str]]:
-    if unknown := [word for word in query if word.startswith("--")]:
-        raise click.NoSuchOption(unknown[0])
-    return {name: list(values) for name, values in filters.items() if values} | {"q": [" ".join(query)]}
 
 
 @search_command

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import click
 
 from kb.cli import exits
-from kb.cli.answers import search_command, search_request
+from kb.cli.search_options import search_command, search_request
 from kb.cli.startup import open_store
 from kb.cli.terminal import json_option, print_json, say
 

@@ -41,6 +41,11 @@ def test_exit_codes_tell_whose_fault(live, log, code):
     assert answer["errors"] == live.client.post("/api/v1/diagnose/", content=log).json()["errors"]
 
 
+@pytest.mark.parametrize("command", ["search", "export"])
+def test_a_lone_h_asks_for_help(live, command):
+    assert live.run(command, "-h").stdout.startswith("Usage:")
+
+
 def test_a_correction_that_is_not_utf8_is_taken(live):
     answer = json.loads(live.run("diagnose", "--json", "--os", "Ub\udcffntu", stdin=XID_79, expect=20).stdout)
     assert answer["environment"]["os"] == "Ub?ntu"
