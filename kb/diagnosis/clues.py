@@ -41,10 +41,12 @@ class Clues:
                 *(report.signatures[one] for one in self.signatures.keys() - report.echo_signatures),
             )
         ]
-        faults += [finding.text for finding in report.findings if finding.action]
         context = [line.text for line in (*report.excerpt, *report.key_lines)]
+        # Findings lead to cases too, but are in our own words.
+        self.logged_words = words_of([*faults[:_MOST_LINES], *context])
+        faults += [finding.text for finding in report.findings if finding.action]
         self.fault_words = words_of(faults[:_MOST_LINES])
-        self.words = self.fault_words | words_of(context)
+        self.words = self.fault_words | self.logged_words
         known = filter(None, map(get_error, self.first_errors))
         self.error_words = words_of(text for error in known for text in (*error["symbols"], *error["messages"]))
         environment = report.environment
@@ -58,7 +60,7 @@ class Clues:
         )
 
     def shares_a_rare_word(self, words: frozenset[str]) -> bool:
-        return any(self.weights[word] > _RARE for word in words & self.telling_words)
+        return any(self.weights[word] > _RARE for word in words & self.telling_words & self.logged_words)
 
 
 class _Weights(dict[str, float]):

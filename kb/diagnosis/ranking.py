@@ -109,8 +109,7 @@ def _score_text(scored: Scored, own: frozenset[str], clues: Clues) -> float:
     telling = own - clues.error_words
     similarity = _similarity(telling, clues.telling_words, clues.telling_weight, clues)
     scored.add(6.0 * similarity)
-    if similarity >= _LOOSELY_SIMILAR:
-        rarest = _rarest_first(telling & clues.words, clues)[:4]
+    if similarity >= _LOOSELY_SIMILAR and (rarest := _rarest_first(telling & clues.logged_words, clues)[:4]):
         scored.add(0, f"Its log is worded like yours: {', '.join(rarest)}.")
     is_internal = scored.case["visibility"] == "internal"
     if is_internal and (whole := _similarity(own, clues.fault_words, clues.fault_weight, clues)) > 0.5:

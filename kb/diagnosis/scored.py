@@ -8,7 +8,7 @@ from kb.catalog.ranges import Standing
 class Scored:
     """A case's standing against one log, and why."""
 
-    case: dict[str, Any]  # its `traits`
+    case: dict[str, Any]  # while it is ranked, only its `traits`
     score: float = 0.0
     reasons: list[str] = field(default_factory=list)
     # Whether more than a loose likeness of wording ties the case to the log.

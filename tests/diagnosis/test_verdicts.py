@@ -33,6 +33,18 @@ def test_a_signature_makes_a_match_with_reasons(diagnose):
     assert "signature" in answer["matches"][0]["reasons"][0]
 
 
+def test_a_finding_is_not_taken_for_the_logs_own_words(diagnose):
+    log = "ECC Errors\n    Volatile\n        DRAM Uncorrectable : 4"
+    [finding] = diagnose(log)["findings"]
+    add_case("Worded like the finding", log=finding["text"])
+    reasons = [reason for match in diagnose(log)["matches"] for reason in match["reasons"]]
+    quoted = {
+        word for one in reasons if "worded like" in one for word in one.partition(": ")[2].rstrip(".").split(", ")
+    }
+    assert quoted
+    assert quoted <= set(log.lower().split())
+
+
 def test_a_bare_error_gives_candidates_and_the_cheapest_check(diagnose):
     answer = diagnose(MISALIGNED)
     assert (answer["verdict"], set(slugs(answer)), len(answer["next_steps"])) == ("candidates", {CUOSD, ONNX}, 1)
