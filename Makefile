@@ -26,4 +26,4 @@ bench: $(UV)
 
 $(UV):
 	$(PYTHON) -m venv .tools
-	.tools/bin/python -m pip install --quiet uv==0.14.0
+	.tools/bin/python -m pip install --quiet uv==0.14.1

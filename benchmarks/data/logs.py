@@ -51,7 +51,7 @@ def write_large_log(path: Path, library: Library, megabytes: int, error_share: f
     """`repetitive` as a training run is, `varied` so that no two lines are alike, or repetitive in Docker's `json`."""
     random, errors = Random(2), Zipf((library.values["error"][:12], 1))
     written = milliseconds = 0
-    with path.open("w", encoding="utf-8") as file:
+    with path.open("w") as file:
         while written < megabytes * 1e6:
             milliseconds += 1 + random.getrandbits(3)
             is_error = random.random() < error_share

@@ -38,7 +38,7 @@ def _measure(workspace: Workspace, scratch: Path, name: str) -> list[str]:
     spellings = {text for error in all_errors().values() for text in (*error["symbols"], *error["messages"])}
     patterns, answer, matches = scratch / "spellings", scratch / "answer", scratch / "matches"
     # The driver prints an Xid by number, never by its symbol.
-    patterns.write_text("\n".join(["NVRM: Xid", *sorted(spellings)]), encoding="utf-8")
+    patterns.write_text("\n".join(["NVRM: Xid", *sorted(spellings)]))
     ours: list[Cost] = []
     theirs = []
     while len(ours) < _RUNS and sum(cost.seconds for cost in ours) < _SECONDS:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from rest_framework.request import Request
@@ -10,10 +9,8 @@ from rest_framework.request import Request
 from kb.cases.format import fault_from
 from kb.faults import Fault, InvalidInput, StaleEdit
 
-Body = TypeVar("Body", bound=BaseModel)
 
-
-def body_as(shape: type[Body], request: Request) -> Body:
+def body_as[Body: BaseModel](shape: type[Body], request: Request) -> Body:
     try:
         return shape.model_validate(request.data or {})
     except ValidationError as error:

@@ -27,7 +27,7 @@ class Submission:
     visibility: str | None
 
     @classmethod
-    def of(cls, given: Any) -> "Submission":
+    def of(cls, given: Any) -> Submission:
         return cls(clean_case(given), choice_spelled(str(given.get("visibility")), VISIBILITIES))
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+lazy from filelock import FileLock
 
 from kb.accounts.models import StoredValue
 from kb.paths import PACKAGE, SHIPPED_CASES
+lazy from kb.cases.shipped import load_shipped
 
 _ADVISORY_LOCK = 0x6770756B62
 
@@ -24,8 +26,6 @@ def prepare_store(*, always_migrate: bool = False) -> None:
     release = f"{len(files)}:{checksum}"
     if not always_migrate and not _is_new_file() and _loaded_release() == release:
         return
-
-    from kb.cases.shipped import load_shipped
 
     with _alone():
         call_command("migrate", verbosity=0, skip_checks=True)
@@ -51,8 +51,6 @@ def _loaded_release() -> str | None:
 @contextmanager
 def _alone() -> Iterator[None]:
     """Hosts that share PostgreSQL share no folder, so there the lock must be the database's."""
-    from filelock import FileLock
-
     if connection.vendor != "postgresql":
         with FileLock(settings.DATA_DIR / "prepare.lock"):
             yield

@@ -1,8 +1,8 @@
 """Reading cases as an audience may see them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 import orjson
 from django.db import connection
@@ -12,7 +12,6 @@ from kb.cases.models import PUT, REMOVE, Case, Revision
 from kb.faults import NotFound
 
 Document = dict[str, Any]
-T = TypeVar("T")
 
 
 def find_case(slug: str, audience: Audience) -> tuple[Case, Document]:
@@ -58,16 +57,10 @@ def documents_of(numbers: Iterable[int]) -> Iterator[Document]:
 
 def snapshots_of(numbers: Iterable[int]) -> Iterator[str]:
     """The JSON of revisions, in the order asked for. Plain SQL: the ORM would double the time of a search."""
-    for batch in batched(numbers, 500):
+    for batch in batched(numbers, 500, strict=False):
         with connection.cursor() as cursor:
             marks = ",".join(["%s"] * len(batch))
             cursor.execute(f"SELECT number, json FROM {Revision._meta.db_table} WHERE number IN ({marks})", batch)
             found = dict(cursor.fetchall())
         # A restore can take revisions away between a search and this read.
         yield from (found[number] for number in batch if number in found)
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch

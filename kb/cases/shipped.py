@@ -20,7 +20,7 @@ def read_shipped(path: Path) -> Document:
     """A shipped case's id follows from its file name, so every store agrees on it. A renamed file states its id."""
     given = {"slug": path.stem, "id": str(uuid.uuid5(ID_NAMESPACE, path.stem)), "visibility": "public"}
     try:
-        return clean_case(given | parse_case_file(path.read_text(encoding="utf-8")))
+        return clean_case(given | parse_case_file(path.read_text()))
     except InvalidInput as error:
         raise InvalidInput(*(Fault(fault.field, fault.cause, str(path)) for fault in error.faults)) from None
 

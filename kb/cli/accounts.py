@@ -1,15 +1,15 @@
 """`user`: accounts and their tokens."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from kb.cli.startup import open_store
 from kb.cli.terminal import say
-
-if TYPE_CHECKING:
-    from kb.accounts.models import User
+lazy from kb.accounts.actors import actor_for
+lazy from kb.accounts.models import User
+lazy from kb.accounts.people import add_user, set_password, set_role
+lazy from kb.accounts.tokens import create_token
 
 _ROLES = click.Choice(["reader", "contributor", "editor", "administrator"], case_sensitive=False)
 
@@ -26,8 +26,6 @@ def user() -> None:
 def add(name: str, role: str, no_password: bool) -> None:
     """Create an account. The password is asked for, or read from a pipe."""
     open_store()
-    from kb.accounts.people import add_user
-
     add_user(name, role, None if no_password else _password())
     say(f"Added {name} as {role}.")
 
@@ -36,9 +34,6 @@ def add(name: str, role: str, no_password: bool) -> None:
 def list_() -> None:
     """List accounts and their tokens."""
     open_store()
-    from kb.accounts.actors import actor_for
-    from kb.accounts.models import User
-
     for person in User.objects.order_by("username").prefetch_related("tokens"):
         say(f"{person.username}: {actor_for(person).role.name.lower() if person.is_active else 'disabled'}")
         for token in person.tokens.all():
@@ -51,8 +46,6 @@ def list_() -> None:
 def role(name: str, role: str) -> None:
     """Change an account's role, and enable it if it was disabled."""
     person = _find(name)
-    from kb.accounts.people import set_role
-
     set_role(person, role)
     say(f"{name} is now {role}.")
 
@@ -62,8 +55,6 @@ def role(name: str, role: str) -> None:
 def password(name: str) -> None:
     """Set an account's password."""
     person = _find(name)
-    from kb.accounts.people import set_password
-
     set_password(person, _password())
     say("Password changed.")
 
@@ -85,8 +76,6 @@ def disable(name: str) -> None:
 def token(name: str, label: str, write: bool) -> None:
     """Print a new API token. It is shown this once."""
     person = _find(name)
-    from kb.accounts.tokens import create_token
-
     click.echo(create_token(person, label, can_write=write))
 
 
@@ -100,10 +89,8 @@ def revoke(name: str, number: int) -> None:
     say("Revoked.")
 
 
-def _find(name: str) -> "User":
+def _find(name: str) -> User:
     open_store()
-    from kb.accounts.models import User
-
     if not (person := User.objects.filter(username__iexact=name).first()):
         raise click.UsageError(f"There is no account called {name}.")
     return person

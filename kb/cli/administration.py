@@ -6,6 +6,11 @@ import click
 
 from kb.cli.startup import open_store
 from kb.cli.terminal import say
+lazy from kb.accounts.actors import COMMAND_LINE
+lazy from kb.cases.preparation import prepare_store
+lazy from kb.cases.purge import purge_secret
+lazy from kb.exchange.backup import restore_backup, write_backup
+lazy from kb.search.index import with_view
 
 
 def _counted(counts: dict[str, int]) -> str:
@@ -19,8 +24,6 @@ def backup(file: Path) -> None:
     if not file.parent.is_dir():
         raise click.UsageError(f"There is no folder {click.format_filename(file.parent)}.")
     open_store()
-    from kb.exchange.backup import write_backup
-
     say(f"Backed up {_counted(write_backup(file))}.")
 
 
@@ -30,9 +33,6 @@ def backup(file: Path) -> None:
 def restore(file: Path, replace: bool) -> None:
     """Read a backup into this store, whole or not at all."""
     open_store(whole_site=True)
-    from kb.cases.preparation import prepare_store
-    from kb.exchange.backup import restore_backup
-
     counts = restore_backup(file, replace=replace)
     prepare_store()
     say(f"Restored {_counted(counts)}.")
@@ -43,10 +43,6 @@ def restore(file: Path, replace: bool) -> None:
 def purge(secret: str) -> None:
     """Remove a leaked secret from every revision and draft. This cannot be undone."""
     open_store()
-    from kb.accounts.actors import COMMAND_LINE
-    from kb.cases.purge import purge_secret
-    from kb.search.index import with_view
-
     say(f"Purged from {_counted(purge_secret(COMMAND_LINE, secret))}. Backups and mirrors may still hold it.")
     # Each index is rebuilt on its next use; using it now takes the secret off this host's disk.
     with_view("team", id)

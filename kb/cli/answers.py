@@ -10,6 +10,14 @@ from kb.cli.remote import ask, server_options
 from kb.cli.search_options import search_command, search_request
 from kb.cli.startup import open_store
 from kb.cli.terminal import json_option, print_json, say, section, verbatim
+lazy from kb.cases.reads import standing_case
+lazy from kb.cases.wording import environment_text, range_text
+lazy from kb.catalog.errors import error_label, errors_spelled
+lazy from kb.catalog.wording import error_facts
+lazy from kb.faults import NotFound
+lazy from kb.search.errors import explain_error
+lazy from kb.search.parameters import parse_parameters
+lazy from kb.search.results import facet_rows, search_cases
 
 Json = dict[str, Any]
 
@@ -26,9 +34,6 @@ def search(
         answer = ask(server, token, "cases/", params=given)
     else:
         open_store()
-        from kb.search.parameters import parse_parameters
-        from kb.search.results import facet_rows, search_cases
-
         answer = search_cases("team", parse_parameters(given), with_facets=as_json)
         answer["facets"] = facet_rows(answer)
     (print_json if as_json else _print_results)(answer)
@@ -44,8 +49,6 @@ def show(slug: str, as_json: bool, server: str | None, token: str | None) -> Non
         case = ask(server, token, f"cases/{quote(slug, safe='')}/")
     else:
         open_store()
-        from kb.cases.reads import standing_case
-
         case = standing_case(slug, "team")
     (print_json if as_json else _print_case)(case)
 
@@ -56,10 +59,6 @@ def show(slug: str, as_json: bool, server: str | None, token: str | None) -> Non
 def explain(code: tuple[str, ...], as_json: bool) -> None:
     """Explain an error: 716, Xid 79, CUBLAS_STATUS_ALLOC_FAILED, 0xC0000005."""
     open_store()
-    from kb.catalog.errors import error_label, errors_spelled
-    from kb.faults import NotFound
-    from kb.search.errors import explain_error
-
     if not (meanings := errors_spelled(" ".join(code))):
         raise NotFound(f"No error is spelled {' '.join(code)!r}. Name its family (xid:200), or try `gpukb search`.")
     error = explain_error("team", meanings[0])
@@ -93,8 +92,6 @@ def _print_results(answer: Json) -> None:
 
 
 def _print_case(case: Json) -> None:
-    from kb.cases.wording import environment_text, range_text
-
     say(case["title"], bold=True)
     say(" · ".join([grade(case), vocabulary.STATUSES[case["status"]], *case["errors"]]), dim=True)
     for name in ("summary", "root_cause", "fix", "check", "symptom"):
@@ -112,8 +109,6 @@ def _print_case(case: Json) -> None:
 
 
 def _print_error(error: Json) -> None:
-    from kb.catalog.wording import error_facts
-
     say(f"{error['label']}: {error['title']}", bold=True)
     say(error["meaning"])
     say()

@@ -10,6 +10,15 @@ from kb.cli import exits
 from kb.cli.search_options import search_command, search_request
 from kb.cli.startup import open_store
 from kb.cli.terminal import json_option, print_json, say
+lazy from kb.accounts.actors import COMMAND_LINE
+lazy from kb.cases.drafts import describe_draft
+lazy from kb.exchange.checking import check_files
+lazy from kb.exchange.exporting import MEDIA_TYPES, export_chunks
+lazy from kb.exchange.files import files_under
+lazy from kb.exchange.importing import import_files
+lazy from kb.exchange.issue_draft import draft_from_issue
+lazy from kb.search.parameters import parse_parameters
+lazy from kb.search.results import select_cases
 
 _column_option = click.option(
     "--column",
@@ -28,10 +37,6 @@ _column_option = click.option(
 def import_(sources: tuple[str, ...], dry_run: bool, columns: tuple[str, ...], as_json: bool) -> None:
     """Import Markdown, JSON, JSON Lines or CSV, all or nothing; or draft a case from a GitHub issue."""
     open_store()
-    from kb.accounts.actors import COMMAND_LINE
-    from kb.exchange.files import files_under
-    from kb.exchange.importing import import_files
-
     urls = [source for source in sources if "://" in source]
     paths = [Path(source) for source in sources if source not in urls]
     if urls and paths:
@@ -43,9 +48,6 @@ def import_(sources: tuple[str, ...], dry_run: bool, columns: tuple[str, ...], a
             counts += f", {len(skipped):,} skipped as changed here since ({', '.join(skipped[:10])})"
         print_json(outcome) if as_json else say(f"Dry run, nothing stored: {counts}." if dry_run else f"{counts}.")
     for url in urls:
-        from kb.cases.drafts import describe_draft
-        from kb.exchange.issue_draft import draft_from_issue
-
         draft = describe_draft(draft_from_issue(COMMAND_LINE, url, dry_run=dry_run))
         where = "Dry run, nothing stored." if dry_run else f"An editor can finish it at /drafts/{draft['id']}/edit/"
         print_json(draft) if as_json else say(f"Drafted “{draft['case']['title']}”. {where}")
@@ -65,10 +67,6 @@ def export(
 ) -> None:
     """Export every case, or those that a search selects."""
     open_store()
-    from kb.exchange.exporting import MEDIA_TYPES, export_chunks
-    from kb.search.parameters import parse_parameters
-    from kb.search.results import select_cases
-
     suffix = str(getattr(output, "name", "")).rpartition(".")[2].lower()
     revisions, cursor = select_cases("public" if public else "team", parse_parameters(search_request(query, filters)))
     output.writelines(export_chunks(revisions, file_format or (suffix if suffix in MEDIA_TYPES else "jsonl")))
@@ -80,9 +78,6 @@ def export(
 @_column_option
 def check(paths: tuple[Path, ...], columns: tuple[str, ...]) -> None:
     """Validate case files, and look for unknown GPUs, near-duplicates and personal details. Writes nothing."""
-    from kb.exchange.checking import check_files
-    from kb.exchange.files import files_under
-
     count, faults = check_files(files_under(paths), columns)
     for fault in faults:
         say(str(fault))

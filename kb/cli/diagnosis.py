@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -14,9 +14,15 @@ from kb.cli.answers import grade
 from kb.cli.remote import ask, server_options
 from kb.cli.startup import open_store
 from kb.cli.terminal import json_option, plain, print_json, progress_bar, say, section, verbatim
-
-if TYPE_CHECKING:
-    from kb.logs.report import Environment
+lazy from kb.cases.wording import environment_text
+lazy from kb.catalog.gpus import gpu_named
+lazy from kb.diagnosis import wording
+lazy from kb.diagnosis.answer import diagnose as diagnose_here
+lazy from kb.diagnosis.corrections import corrected_environment, overlaid, parse_since
+lazy from kb.diagnosis.reading import what_was_read
+lazy from kb.logs.reader import read_logs
+lazy from kb.logs.redaction import Redactor
+lazy from kb.logs.report import Environment
 
 Json = dict[str, Any]
 Logs = Iterator[tuple[str | None, BinaryIO]]
@@ -49,9 +55,6 @@ def diagnose(
     Exits with 0 for nothing recognised, 10 for the job's fault, 20 for the node's, 30 for a failure of unclear
     fault, 2 for misuse and 1 if gpukb itself failed.
     """
-    from kb.diagnosis import wording
-    from kb.diagnosis.corrections import corrected_environment, parse_since
-
     if not paths and sys.stdin.isatty():
         raise click.UsageError("Name a log, or pipe one in: dmesg | gpukb diagnose")
     files = [file for path in paths for file in _files_in(path)] or [Path("-")]
@@ -62,9 +65,7 @@ def diagnose(
             answer = _ask_server(server, token, _opened(files), corrections, start, progress)
         else:
             open_store()
-            from kb.diagnosis.answer import diagnose
-
-            answer = diagnose(
+            answer = diagnose_here(
                 "team", _opened(files), corrections=corrections, since=start, max_bytes=None, progress=progress
             )
     if as_json:
@@ -93,17 +94,11 @@ def _ask_server(
     server: str,
     token: str | None,
     logs: Logs,
-    corrections: "Environment",
+    corrections: Environment,
     since: datetime | None,
     progress: Callable[[int], None] | None,
 ) -> Json:
     """The log stays here. The server sees its key lines, redacted, and ranks the cases."""
-    from kb.catalog.gpus import gpu_named
-    from kb.diagnosis.corrections import overlaid
-    from kb.diagnosis.reading import what_was_read
-    from kb.logs.reader import read_logs
-    from kb.logs.redaction import Redactor
-
     signatures = ask(server, token, "signatures/")["results"]
     report = read_logs(logs, lambda cues: signatures, since=since, progress=progress)
     lines = "\n".join(line.text for line in report.key_lines) or "(no key lines)"
@@ -123,9 +118,6 @@ def _ask_server(
 
 
 def _print_diagnosis(answer: Json) -> None:
-    from kb.cases.wording import environment_text
-    from kb.diagnosis import wording
-
     say(wording.headline(answer), bold=True)
     say(wording.verdict_sentence(answer))
     errors = [

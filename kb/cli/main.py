@@ -1,4 +1,4 @@
-"""The `gpukb` command. Each command imports what it needs as it runs, which keeps every start quick."""
+"""The `gpukb` command. Commands import lazily, which keeps every start quick."""
 
 import atexit
 import gc
@@ -16,7 +16,7 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
+        except click.ClickException, click.exceptions.Exit, click.Abort:
             raise
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # The reader, such as `head`, has enough.

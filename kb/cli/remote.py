@@ -1,22 +1,21 @@
 """Asking a team's server instead of the local store."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
+lazy import httpx
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+lazy from kb.faults import Fault, InvalidInput
 
 
-def server_options(command: Command) -> Command:
+def server_options[Command: Callable[..., Any]](command: Command) -> Command:
     token = click.option("--token", envvar="GPUKB_TOKEN", show_envvar=True, help="An API token for that server.")
     server = click.option("--server", envvar="GPUKB_SERVER", show_envvar=True, metavar="URL", help="Ask this gpukb.")
     return server(token(command))
 
 
 def ask(server: str, token: str | None, path: str, *, params: Any = None, body: Any = None) -> Any:
-    import httpx
-
     url = f"{server.rstrip('/')}/api/v1/{path}"
     headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
     try:
@@ -38,7 +37,5 @@ def ask(server: str, token: str | None, path: str, *, params: Any = None, body: 
     except ValueError:
         raise click.ClickException(f"{server} answered {response.status_code}, but not as a gpukb does.") from None
     if not response.is_success:
-        from kb.faults import Fault, InvalidInput
-
         raise InvalidInput(Fault("", str(answer.get("detail")), f"{server} answered {response.status_code}"))
     return answer

@@ -6,6 +6,12 @@ import click
 
 from kb.cli import exits
 from kb.cli.terminal import say, section, verbatim
+lazy from kb.cases.casefile import parse_case_file
+lazy from kb.cases.format import validate_case
+lazy from kb.cases.wording import environment_text
+lazy from kb.faults import NotFound
+lazy from kb.paths import SHIPPED_CASES
+lazy from kb.reproduce.runner import differences, missing_requirements, run_reproducer
 
 
 @click.command()
@@ -15,18 +21,11 @@ def reproduce(slug: str) -> None:
 
     Exits with 0 if both behaved as recorded, 1 if not, and 2 if they cannot run here.
     """
-    from kb.cases.casefile import parse_case_file
-    from kb.cases.format import validate_case
-    from kb.cases.wording import environment_text
-    from kb.faults import NotFound
-    from kb.paths import SHIPPED_CASES
-    from kb.reproduce.runner import differences, missing_requirements, run_reproducer
-
     # Straight from the installed files: what is in a store, anyone on the team may have written.
     path = next((path for path in SHIPPED_CASES.glob("*/*.md") if path.stem == slug), None)
     if not path:
         raise NotFound(f"{slug} is not a shipped case. Programs in other cases are never run.")
-    if not (reproducer := validate_case(parse_case_file(path.read_text(encoding="utf-8")))["reproducer"]):
+    if not (reproducer := validate_case(parse_case_file(path.read_text()))["reproducer"]):
         raise NotFound(f"{slug} has no reproducer. `gpukb search --evidence reproduced` lists cases that do.")
     if missing := missing_requirements(reproducer):
         section("Cannot run here", "\n".join(missing))

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import click
 
+lazy from kb.search.parameters import CaseFilter
+
 
 class SearchCommand(click.Command):
     """Takes every search parameter as an option, loading their declaration only when this command is used."""
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         if not any(option.name == "sort" for option in self.params):
-            from kb.search.parameters import CaseFilter
-
             self.params += [
                 click.Option([f"--{name.replace('_', '-')}"], multiple=True, help=f"{declared.extra['help_text']}.")
                 for name, declared in CaseFilter.base_filters.items()

@@ -10,8 +10,17 @@ from contextlib import suppress
 from typing import Any
 
 import click
+lazy from django.conf import settings
+lazy from django.db import DatabaseError, connection
+lazy from granian import Granian
+lazy from granian.constants import Interfaces
+lazy from granian.log import LogLevels
 
 from kb.cli.startup import open_store
+lazy from kb.accounts.models import User
+lazy from kb.search.index import with_view
+lazy from kb.web.gate import THREADS
+lazy from kb.wsgi import application
 
 
 @click.command()
@@ -26,16 +35,6 @@ def serve(host: str, port: int, workers: int) -> None:
         url = f"http://127.0.0.1:{port}"
     os.environ["GPUKB_URL"] = os.environ.get("GPUKB_URL") or url
     open_store(whole_site=True)
-
-    from django.conf import settings
-    from django.db import connection
-    from granian import Granian
-    from granian.constants import Interfaces
-    from granian.log import LogLevels
-
-    from kb.accounts.models import User
-    from kb.search.index import with_view
-    from kb.web.gate import THREADS
 
     count = with_view("public", lambda view: len(view.bitmaps.live))
     store = "PostgreSQL, and an index in " if connection.vendor == "postgresql" else ""
@@ -66,11 +65,7 @@ def serve(host: str, port: int, workers: int) -> None:
 
 
 def _load_site() -> Any:
-    from django.conf import settings
-    from django.db import DatabaseError, connection
-
-    from kb.wsgi import application
-
+    site = application  # Its first use starts Django.
     # Every page needs the key. Read now, it lets the editor hand back typed text while the database is down.
     with suppress(DatabaseError):
         str(settings.SECRET_KEY)
@@ -85,7 +80,7 @@ def _load_site() -> Any:
             os._exit(1)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    return application
+    return site
 
 
 def _command() -> str:

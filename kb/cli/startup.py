@@ -4,15 +4,15 @@ import os
 import tempfile
 
 import click
+lazy import django
+lazy from django.conf import settings
+
+lazy from kb import settings as ours
+lazy from kb.cases.preparation import prepare_store
 
 
 def open_store(*, whole_site: bool = False) -> None:
     """Migrates and loads the shipped cases if need be. Only `whole_site` loads the web's apps, which are slow to."""
-    import django
-    from django.conf import settings
-
-    from kb import settings as ours
-
     try:
         ours.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=ours.DATA_DIR).close()
@@ -27,7 +27,5 @@ def open_store(*, whole_site: bool = False) -> None:
         values = {name: getattr(ours, name) for name in dir(ours) if name.isupper()}
         settings.configure(**values | {"INSTALLED_APPS": ours.STORE_APPS})
     django.setup(set_prefix=False)
-
-    from kb.cases.preparation import prepare_store
 
     prepare_store(always_migrate=whole_site)

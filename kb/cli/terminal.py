@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, DownloadColumn, Progress
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -57,9 +59,6 @@ def progress_bar(label: str, total: int | None) -> Iterator[Callable[[int], None
     if not sys.stderr.isatty() or (total is not None and total < 50 * 2**20):
         yield None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress
-
     with Progress(label, BarColumn(), DownloadColumn(), console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(label, total=total)
         yield lambda done: progress.advance(task, done)

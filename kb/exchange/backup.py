@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ from kb.accounts.actors import LIBRARY
 from kb.accounts.models import StoredValue, Token, User
 from kb.cases.ledger import locked_counter
 from kb.cases.models import Case, Counter, Draft, Revision, Slug
-from kb.cases.reads import batched
 from kb.faults import Fault, InvalidInput
 
 BACKUP_FORMAT = 1
@@ -96,7 +95,7 @@ def _replace_store(lines: Iterator[Any]) -> dict[str, int]:
             [(_, stated)] = rows
             continue
         model = _TABLES[name]
-        for batch in batched(rows, 500):
+        for batch in batched(rows, 500, strict=False):
             counts[name] += len(model._default_manager.bulk_create(model(**row) for _, row in batch))
     if counts != stated:
         raise ValueError

@@ -4,6 +4,7 @@ import pickle
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import PurePath
 from typing import Any
 
@@ -15,7 +16,6 @@ from kb.cases.drafts import STORE_FIELDS, create_draft, visible_drafts
 from kb.cases.format import validate_case
 from kb.cases.ledger import BATCH_SIZE, Ledger, writing
 from kb.cases.models import Case
-from kb.cases.reads import batched
 from kb.cases.shipped import ID_NAMESPACE
 from kb.cases.writes import apply_submission
 from kb.exchange.files import Entry, noting_faults, read_entries
@@ -60,7 +60,7 @@ def _import_entries(
 
 def _preloaded(ledger: Ledger, entries: Iterable[Entry]) -> Iterator[Entry]:
     """Reads and writes the store a batch at a time."""
-    for batch in batched(entries, BATCH_SIZE):
+    for batch in batched(entries, BATCH_SIZE, strict=False):
         ledger.preload(map(_identity, batch), (slug for entry in batch for slug in _slugs(entry)))
         yield from batch
         ledger.flush()

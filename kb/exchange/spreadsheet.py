@@ -176,6 +176,6 @@ def _date(cell: str, day_first: bool | None) -> datetime:
         )
         if one == other:
             return one
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise InvalidInput(Fault("date", f"{cell!r} is not a whole date; write it as 2026-03-25"))

@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import BinaryIO, Protocol, cast
 
 import webencodings
+lazy import numpy
 
 from kb.logs.cleaning import ROW_BREAK, clean
 from kb.logs.report import LogTooLarge, UnreadableLog
@@ -37,8 +38,8 @@ class Block:
     first_number: int
     data: bytes  # ends in a newline; rows within a line are apart by ROW_BREAK
     number_in_file: Numbering  # lines may have been skipped
-    previous: "Block | None" = field(default=None, repr=False)
-    following: "Block | None" = field(default=None, repr=False)
+    previous: Block | None = field(default=None, repr=False)
+    following: Block | None = field(default=None, repr=False)
 
     @cached_property
     def flat(self) -> bytes:
@@ -59,7 +60,7 @@ class Block:
         line = index if self.flat is self.data else bisect_right(self._line_ends, index)
         return self.number_in_file(self.first_number + line)
 
-    def locate(self, index: int) -> "tuple[Block, int] | None":
+    def locate(self, index: int) -> tuple[Block, int] | None:
         """The block and position of a row that may lie just outside this block."""
         if index < 0:
             return self.previous.locate(index + len(self.previous.rows)) if self.previous else None
@@ -116,8 +117,7 @@ def split_rows(data: bytes) -> list[bytes]:
 def count_lines(data: bytes) -> int:
     if len(data) < BLOCK_SIZE // 2:
         return data.count(b"\n")
-    import numpy  # faster, but slow to import
-
+    # Faster, but slow to import.
     return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n")))
 
 

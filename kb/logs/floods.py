@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +31,7 @@ class Batch:
     positions: Numbers  # in the survey, which may cover only some rows of the block
     forms: Numbers
 
-    def part(self, start: int, end: int) -> "Batch":
+    def part(self, start: int, end: int) -> Batch:
         return Batch(self.block, self.survey, self.indexes[start:end], self.positions[start:end], self.forms[start:end])
 
     def stamp(self, place: int) -> Stamp | None:
@@ -128,7 +127,7 @@ class Floods:
             self._timeline.extend_to(last)
 
 
-def _with_room(table: NDArray[Any], indexes: Numbers) -> Any:
+def _with_room[Item: np.generic](table: NDArray[Item], indexes: Numbers) -> NDArray[Item]:
     highest = indexes.max()
     return table if highest < len(table) else np.concatenate([table, np.zeros(highest + 1, table.dtype)])
 

@@ -35,11 +35,13 @@ class Survey:
         return [self.data[start:end] for start, end in zip(self.bounds.take(positions).tolist(), ends, strict=True)]
 
     def words_at(self, offsets: Numbers) -> Words:
-        return self._at_every_byte("V8")[offsets].view("<u8")
+        words: Words = self._at_every_byte("V8")[offsets].view("<u8")
+        return words
 
     def heads(self, positions: Numbers) -> NDArray[np.bytes_]:
         """From the start of each row on, whether or not it is that long."""
-        return self._at_every_byte(HEAD)[self.bounds.take(positions)]
+        heads: NDArray[np.bytes_] = self._at_every_byte(HEAD)[self.bounds.take(positions)]
+        return heads
 
     def _at_every_byte(self, dtype: str) -> NDArray[Any]:
         return np.ndarray((len(self.data),), dtype, self.padded, strides=(1,))

@@ -44,7 +44,7 @@ class Sighting:
     excerpt: list[Line]
 
     @classmethod
-    def of(cls, row: Row, order: int, *, with_excerpt: bool) -> "Sighting":
+    def of(cls, row: Row, order: int, *, with_excerpt: bool) -> Sighting:
         excerpt = (
             [*row.neighbours(range(-6, 0)), row.line, *row.neighbours(range(1, 7))] if with_excerpt else [row.line]
         )
@@ -123,7 +123,7 @@ class Incident:
         fault.repeat(1, [row.stamp])
         return fault
 
-    def absorb(self, other: "Incident") -> None:
+    def absorb(self, other: Incident) -> None:
         for key, fault in other.faults.items():
             if (known := self.faults.setdefault(key, fault)) is not fault:
                 known.repeat(fault.count, [fault.earliest, fault.latest])

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from io import BufferedReader
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from kb.logs.abridging import Abridged
 from kb.logs.blocks import Block, Meter, is_plain, read_blocks
@@ -19,9 +19,8 @@ from kb.logs.rows import Row
 from kb.logs.scanner import Scanner, Signatures, scanner_for
 from kb.logs.summary import summarise
 from kb.logs.timeline import Timeline
-
-if TYPE_CHECKING:
-    from kb.logs.floods import Floods
+lazy from kb.logs.floods import Floods
+lazy from kb.logs.skimming import gaps_in
 
 ROWS_READ_SINGLY = 500  # after this many, repeats are folded
 _DENSE_BYTES_PER_ROW = 1500  # with a row to read this often, surveying every row is quicker than searching first
@@ -57,8 +56,6 @@ def read_logs(
 def _blocks_of(file: str | None, stream: BinaryIO, meter: Meter, signatures: Signatures) -> Iterator[Iterator[Block]]:
     # Only on Linux is it safe to fork once NumPy is loaded.
     if meter.max_bytes is None and sys.platform == "linux" and _is_large_and_plain(stream):
-        from kb.logs.skimming import gaps_in  # slow to import
-
         with gaps_in(stream.fileno(), scanner_for(signatures, None)) as gaps:
             abridged = Abridged(stream, gaps, meter.progress)
             yield read_blocks(file, abridged, meter, abridged.number_in_file)
@@ -131,9 +128,7 @@ class _Reading:
                     self._timeline.close_incident()
                 self._take(row)
 
-    def _flooded(self) -> "Floods":
-        from kb.logs.floods import Floods  # NumPy is slow to import, and a short log has no use for it
-
+    def _flooded(self) -> Floods:
         self._floods = self._floods or Floods(self._scanner, self._timeline, self._take)
         return self._floods
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -16,10 +15,8 @@ from kb.logs.harmless import is_harmless
 from kb.logs.rows import LONGEST_ROW, Row, Rule, regex
 from kb.logs.signatures import BadSignature, signature_matches
 from kb.logs.spellings import Spelling, catalogue_spellings, read_spellings
-
-if TYPE_CHECKING:
-    from kb.logs.bulk import BulkFinder
-    from kb.logs.telling import Teller
+lazy from kb.logs.bulk import BulkFinder
+lazy from kb.logs.telling import Teller
 
 # In this order, since a number or paraphrase gives way to an error that the row has already named.
 _RULES = [
@@ -41,7 +38,7 @@ Cues = list[int] | None
 Signatures = Callable[[Cues], Iterable[str]]
 
 
-def scanner_for(signatures: Signatures, whole_log: bytes | None) -> "Scanner":
+def scanner_for(signatures: Signatures, whole_log: bytes | None) -> Scanner:
     """A short log gets a scanner of its own, since building one for every signature would take far longer."""
     if whole_log is None or len(whole_log) > _SHORT_LOG:
         return _full_scanner(frozenset(signatures(None)))
@@ -49,7 +46,7 @@ def scanner_for(signatures: Signatures, whole_log: bytes | None) -> "Scanner":
 
 
 @lru_cache(maxsize=2)  # one for each audience
-def _full_scanner(signatures: frozenset[str]) -> "Scanner":
+def _full_scanner(signatures: frozenset[str]) -> Scanner:
     return Scanner(signatures)
 
 
@@ -76,15 +73,11 @@ class Scanner:
         self._finders = [_built_in_finder(), own]
 
     @cached_property
-    def teller(self) -> "Teller":
-        from kb.logs.telling import Teller  # a short log has no use for it
-
+    def teller(self) -> Teller:
         return Teller(*(finder.targets for finder in self._finders))
 
     @cached_property
-    def _bulk_finder(self) -> "BulkFinder | None":
-        from kb.logs.bulk import BulkFinder  # a short log has no use for it
-
+    def _bulk_finder(self) -> BulkFinder | None:
         anchors = {anchor for finder in self._finders for anchor in finder.targets}
         return BulkFinder(anchors) if len(anchors) <= _MOST_BULK_ANCHORS else None
 

@@ -53,5 +53,5 @@ def _received(pipe: Connection) -> list[Gap]:
     """What a helper that died has left is simply read in full."""
     try:
         return list(pipe.recv())
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return []

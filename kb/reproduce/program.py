@@ -21,7 +21,7 @@ def run_program(file: str, source: str, command: str, seconds: float) -> dict[st
         raise ValueError(f"A reproducer's file must be a plain file name, not {file!r}.")
     with tempfile.TemporaryDirectory(prefix="gpukb-") as name, tempfile.TemporaryFile() as printed:
         folder = Path(name).resolve()
-        (folder / file).write_text(f"{source}\n", encoding="utf-8")
+        (folder / file).write_text(f"{source}\n")
         exit_code = _run(command, folder, printed, seconds)
         return {"exit_code": exit_code, "output": publishable(_read(printed), folder)}
 

@@ -13,7 +13,7 @@ from kb.reproduce.runner import PROGRAMS, CannotRun, Run, differences, missing_r
 
 def record(path: Path) -> list[str] | None:
     """Why the file was left alone; empty once its run is written, and None if it has no reproducer."""
-    given = parse_case_file(path.read_text(encoding="utf-8"))
+    given = parse_case_file(path.read_text())
     if not (reproducer := validate_case(given)["reproducer"]):
         return None
     if missing := missing_requirements(reproducer):
@@ -24,7 +24,7 @@ def record(path: Path) -> list[str] | None:
     others = [earlier for earlier in reproducer["runs"] if _setting(earlier) != _setting(run)]
     case = validate_case(given | {"reproducer": reproducer | {"runs": [*others, run]}})
     # Only the fields that the file gave: a default such as `visibility` would change its meaning.
-    path.write_text(render_case_file({name: case[name] for name in given}), encoding="utf-8")
+    path.write_text(render_case_file({name: case[name] for name in given}))
     return []
 
 

@@ -51,11 +51,11 @@ class Bitmaps:
     _columns: dict[tuple[str, int], list[BitMap]] = field(default_factory=dict, init=False)
 
     @classmethod
-    def load(cls, path: Path) -> "Bitmaps":
+    def load(cls, path: Path) -> Bitmaps:
         shelf, rest = Shelf.open(path)
         return cls(shelf, *rest)
 
-    def save(self, path: Path) -> "Bitmaps":
+    def save(self, path: Path) -> Bitmaps:
         return replace(
             self, shelf=self.shelf.save(path, (self.live, self.values, self.common_words, self.positions, self.last))
         )
@@ -70,7 +70,7 @@ class Bitmaps:
         """For a facet, how many of these cases have each value that it lists."""
         # Subtracting a complement of whole 65,536-bit blocks is up to four times quicker than intersecting.
         others = repeat(cases.flip(0, (self.last | 0xFFFF) + 1))
-        return lambda name: list(map(BitMap.difference_cardinality, self._column(name, position), others))
+        return lambda name: list(map(BitMap.difference_cardinality, self._column(name, position), others, strict=False))
 
     def counts(self, name: str, cases: BitMap) -> dict[str, int]:
         return dict(zip(self.values.listed.get(name, ()), self.counter(cases)(name), strict=True))
@@ -85,7 +85,7 @@ class Bitmaps:
         """None unless the word is common."""
         return self.table(_word_field(stem))[stem] if stem in self.common_words else None
 
-    def updated(self, added: Iterable[dict[str, Any]], superseded: Iterable[int]) -> "Bitmaps":
+    def updated(self, added: Iterable[dict[str, Any]], superseded: Iterable[int]) -> Bitmaps:
         additions = _Additions(self)
         for case in added:
             additions.add(case)
@@ -99,7 +99,7 @@ class Bitmaps:
             max([self.last, *additions.runs["numbers"]]),
         )
 
-    def with_common_words(self, searcher: Searcher) -> "Bitmaps":
+    def with_common_words(self, searcher: Searcher) -> Bitmaps:
         """Turning thousands of text hits into a bitmap is the slow part of a search, so it is done here, once."""
         common = {stem for stem, cases in searcher.terms_with_prefix("text", "") if cases >= _COMMON_WORD}
         tables: dict[str, Table] = defaultdict(dict)

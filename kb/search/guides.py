@@ -15,7 +15,7 @@ def all_guides() -> dict[str, dict[str, Any]]:
 
 
 def guide_text(slug: str) -> str:
-    return (GUIDES / f"{slug}.md").read_text(encoding="utf-8")
+    return (GUIDES / f"{slug}.md").read_text()
 
 
 def guides_for(query: str) -> list[dict[str, str]]:

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import tantivy
 from django.conf import settings
+lazy from filelock import FileLock
 
 from kb.accounts.actors import Audience
 from kb.cases.changes import START, Cursor, delta, head, is_known
@@ -18,8 +18,6 @@ from kb.search.bitmaps import Bitmaps
 from kb.search.records import Records
 from kb.search.storage import StoredIndex
 from kb.search.watch import Watch
-
-T = TypeVar("T")
 
 _SAVE_BITMAPS_EVERY = 200
 
@@ -41,7 +39,7 @@ _level_at: dict[Audience, float] = {}
 _thread_locks = {"public": threading.Lock(), "team": threading.Lock()}
 
 
-def with_view(audience: Audience, work: Callable[[View], T]) -> T:
+def with_view[T](audience: Audience, work: Callable[[View], T]) -> T:
     """Runs `work` on the present index, and once more on a rebuilt one if that index turns out damaged."""
     try:
         return work(_current(audience) or _caught_up(audience))
@@ -68,8 +66,6 @@ def _current(audience: Audience) -> View | None:
 
 
 def _caught_up(audience: Audience, *, rebuild: bool = False) -> View:
-    from filelock import FileLock
-
     root = settings.DATA_DIR / "index" / audience
     arrived = time.monotonic()
     with _thread_locks[audience]:

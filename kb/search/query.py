@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 import tantivy
+lazy from rapidfuzz.distance import OSA
+lazy from rapidfuzz.process import extract
 
 from kb.catalog.errors import error_label, errors_coded, errors_printing, get_error
 from kb.catalog.gpus import gpu_named
@@ -111,9 +113,6 @@ def _corrected(term: Term, view: View) -> Term:
     words, searcher = WORDS.analyze(term.text), view.searcher
     if len(words) != 1 or len(words[0]) < 4 or not words[0].isalpha() or searcher.doc_freq("text", term.stems[0]):
         return term
-    from rapidfuzz.distance import OSA
-    from rapidfuzz.process import extract
-
     word = words[0]
     known = {
         found: count

@@ -22,6 +22,7 @@ from kb.search.parameters import MAX_DEPTH, Parameters
 from kb.search.query import Term, read_query
 from kb.search.selection import AFFECTED, Selection
 from kb.search.snippets import Highlighter
+lazy from kb.search.facets import facets_of
 
 Json = dict[str, Any]
 
@@ -100,8 +101,6 @@ def _cards(view: View, numbers: Iterator[int], terms: list[Term], parameters: Pa
 
 
 def _facets(bitmaps: Bitmaps, selection: Selection) -> Json:
-    from kb.search.facets import facets_of  # NumPy is slow to import, and most commands print no facets.
-
     return facets_of(bitmaps, selection)
 
 

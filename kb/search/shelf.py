@@ -23,7 +23,7 @@ class Shelf:
     _ready: dict[str, Table] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, path: Path) -> tuple["Shelf", Any]:
+    def open(cls, path: Path) -> tuple[Shelf, Any]:
         """Also returns the note that was saved with it."""
         try:
             archive = ZipFile(path)
@@ -37,11 +37,11 @@ class Shelf:
             self._ready[name] = self._read(name)
         return self._ready[name]
 
-    def extended(self, additions: Mapping[str, Table]) -> "Shelf":
+    def extended(self, additions: Mapping[str, Table]) -> Shelf:
         ready = {name: _joined(table, additions.get(name)) for name, table in self._ready.copy().items()}
         return Shelf(self._archive, self._saved, _joined(self._unsaved, additions), ready)
 
-    def save(self, path: Path, note: Any) -> "Shelf":
+    def save(self, path: Path, note: Any) -> Shelf:
         names = self._saved.union(self._unsaved)
         with ZipFile(path, "w") as archive:
             archive.writestr(_CONTENTS, pickle.dumps((names, note)))

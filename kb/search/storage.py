@@ -57,16 +57,16 @@ class StoredIndex:
         self.folder = root / manifest.folder
 
     @classmethod
-    def current(cls, root: Path) -> "StoredIndex | None":
+    def current(cls, root: Path) -> StoredIndex | None:
         try:
             manifest = Manifest(**orjson.loads((root / "manifest.json").read_bytes()))
             manifest.cursor, manifest.bitmaps_cursor = Cursor(*manifest.cursor), Cursor(*manifest.bitmaps_cursor)
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             return None
         return cls(root, manifest) if manifest.recipe == _recipe() else None
 
     @classmethod
-    def empty(cls, root: Path) -> "StoredIndex":
+    def empty(cls, root: Path) -> StoredIndex:
         (root / "manifest.json").unlink(missing_ok=True)
         for old in root.glob("*/"):
             shutil.rmtree(old, ignore_errors=True)

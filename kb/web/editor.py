@@ -156,7 +156,7 @@ def _written_up(start: str) -> Page:
         given = orjson.loads(start)
         case = clean_case(given["case"] | {"title": "-", "symptom": "-"}) | {"title": "", "symptom": ""}
         similar = [find_case(slug, "team")[1] for slug in given["similar"][:3]]
-    except (ValueError, TypeError, LookupError):
+    except ValueError, TypeError, LookupError:
         raise InvalidInput(Fault("start", "is not from a diagnosis")) from None
     return Page(editor_form.values_of_case(case), extra={"similar": similar})
 
