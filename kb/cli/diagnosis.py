@@ -86,8 +86,11 @@ def _files_in(path: Path) -> list[Path]:
 
 def _opened(files: list[Path]) -> Logs:
     for file in files:
-        with click.open_file(file, "rb") as stream:
-            yield None if str(file) == "-" else click.format_filename(file), stream  # type: ignore[misc]
+        if str(file) == "-":
+            yield None, sys.stdin.buffer
+        else:
+            with file.open("rb") as stream:
+                yield click.format_filename(file), stream
 
 
 def _ask_server(

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import sys
 import time
 import zlib
 from bisect import bisect_right
@@ -17,8 +18,9 @@ lazy import numpy
 from kb.logs.cleaning import ROW_BREAK, clean
 from kb.logs.report import LogTooLarge, UnreadableLog
 
-BLOCK_SIZE = 2**19
+BLOCK_SIZE = 2**20
 MOST_LIMITED_SECONDS = 20  # of processor time, where the size is limited too
+_SHORT_TO_COUNT = 2**13
 _OVERLAP = 300  # repeated where an endless line is cut, so that a message across the cut is seen
 _OTHER_ARCHIVES = {b"PK\x03\x04": "zip", b"\xfd7zX": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bzip2"}
 GZIP_MAGIC = b"\x1f\x8b"
@@ -115,9 +117,9 @@ def split_rows(data: bytes) -> list[bytes]:
 
 
 def count_lines(data: bytes) -> int:
-    if len(data) < BLOCK_SIZE // 2:
+    # NumPy is faster, but not worth importing for a short log.
+    if len(data) < (_SHORT_TO_COUNT if "numpy" in sys.modules else BLOCK_SIZE // 2):
         return data.count(b"\n")
-    # Faster, but slow to import.
     return int(numpy.count_nonzero(numpy.frombuffer(data, numpy.uint8) == ord("\n")))
 
 

@@ -1,6 +1,7 @@
 """Reads a flood of errors once for each kind of row, and only counts the repeats."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -44,6 +45,8 @@ class Floods:
         self._was_too_old = False
         self._faults: dict[int, list[Fault]] = {}  # by kind
         self._read_ahead: dict[int, list[Row]] = {}  # by index in the present block
+        self._surveyor = ThreadPoolExecutor(1)
+        self._ahead: tuple[bytes, Future[Survey]] = b"", Future()
         self._start_afresh(0)
 
     def pays_off(self, block: Block, bytes_read: int) -> bool:
@@ -54,7 +57,7 @@ class Floods:
         if self._kinds.is_full:
             self.settle()
             self._start_afresh(self._kinds.effort)
-        surveyed = survey(block.flat if indexes is None else block.only(indexes))
+        surveyed = self._survey_of(block) if indexes is None else survey(block.only(indexes))
         positions, forms = self._kinds.anchored(surveyed)
         return Batch(block, surveyed, positions if indexes is None else np.take(indexes, positions), positions, forms)
 
@@ -80,6 +83,13 @@ class Floods:
                     fault.repeat(repeats, [last])
         self._counts[list(self._faults)] = 0
         self._faults = {}
+
+    def _survey_of(self, block: Block) -> Survey:
+        """Meanwhile another thread surveys the next block."""
+        data, ahead = self._ahead
+        if block.following:
+            self._ahead = block.following.flat, self._surveyor.submit(survey, block.following.flat)
+        return ahead.result() if data is block.flat else survey(block.flat)
 
     def _start_afresh(self, effort: int) -> None:
         self._kinds = Kinds(self._scanner, effort)

@@ -69,10 +69,10 @@ def _without_digits(text: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _row_hashes(words: Words, bounds: Numbers) -> Words:
-    """Overwrites `words` with running sums of a polynomial.
+    """Overwrites `words` with the terms of a polynomial.
 
-    A row's hash is the difference of two sums, corrected for the words that it shares with its neighbours, and divided
-    by the power at which it starts.
+    A row's hash is the sum of its terms, corrected for the words that it shares with its neighbours, and divided by
+    the power at which it starts.
     """
     places = bounds >> 3
     powers, inverses = _powers(len(words).bit_length())
@@ -80,10 +80,12 @@ def _row_hashes(words: Words, bounds: Numbers) -> Words:
     before = shared & _LOW_BYTES.take(bounds & 7)
     mixed(words)
     words *= powers[: len(words)]
-    sums = words.cumsum(out=words).take(places)
-    endings = sums + (mixed(before.copy()) - mixed(shared.copy())) * at_bounds
-    openings = sums - mixed(shared ^ before) * at_bounds
-    hashes: Words = (endings[1:] - openings[:-1]) * inverses.take(places[:-1]) + np.diff(bounds).view(np.uint64)
+    # For a row within one word, `reduceat` gives a term instead of nothing.
+    later_terms = np.add.reduceat(words, places + 1)[:-1] * (places[1:] != places[:-1])
+    endings = (mixed(before.copy()) - mixed(shared.copy())) * at_bounds
+    openings = mixed(shared ^ before) * at_bounds
+    sums = openings[:-1] + later_terms + endings[1:]
+    hashes: Words = sums * inverses.take(places[:-1]) + np.diff(bounds).view(np.uint64)
     return hashes * np.uint64(_BASE)
 
 

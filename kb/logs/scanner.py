@@ -9,7 +9,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from kb.logs import codes, collectives, environment, failures, health, paraphrases, processes, targets, xids
 from kb.logs.anchors import cues_in, pattern_anchors, phrase_anchor, signature_anchors, squeeze, squeeze_keeping_case
-from kb.logs.blocks import Block
+from kb.logs.blocks import Block, count_lines
 from kb.logs.cleaning import printable
 from kb.logs.harmless import is_harmless
 from kb.logs.rows import LONGEST_ROW, Row, Rule, regex
@@ -92,7 +92,7 @@ class Scanner:
         found, index, row_start = [], -1, 0
         for end in sorted(ends):
             if end > row_start:
-                index += squeezed.count(b"\n", row_start, end - 1) + 1
+                index += count_lines(squeezed[row_start : end - 1]) + 1
                 row_start = squeezed.index(b"\n", end - 1) + 1
                 found.append(index)
         return found

@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 
-from kb.logs import blocks
 from kb.logs.abridging import Gap
 from kb.logs.anchors import squeeze
 from kb.logs.cleaning import clean
@@ -16,6 +15,7 @@ from kb.logs.scanner import Scanner
 from kb.logs.shapes import SHAPE
 from kb.logs.telling import Telling
 
+_PIECE = 2**19  # bytes; with more, the survey's arrays outgrow the processor's cache
 _SHORTEST_GAP = 2**12  # bytes; a shorter one is quicker to read than to skip
 _CROWDED_LINES = 100  # with an anchor this often, there is too little to skip
 
@@ -28,7 +28,7 @@ class Sieve:
     def gaps(self, start: int, end: int) -> list[Gap]:
         """What lies beyond these offsets is unknown, so the lines at both count as holding an anchor."""
         line_starts, anchored, lines = [], [np.zeros(1, np.intp)], 0
-        while b"\n" in (data := os.pread(self._descriptor, min(blocks.BLOCK_SIZE, end - start), start)):
+        while b"\n" in (data := os.pread(self._descriptor, min(_PIECE, end - start), start)):
             bounds, found = self._anchored(data)
             line_starts.append(bounds[:-1] + start)
             anchored.append(found + lines)

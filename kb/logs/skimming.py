@@ -1,4 +1,4 @@
-"""Sends helper processes ahead through a large file. Threads would not do: NumPy's short steps need Python's lock."""
+"""Sends helper processes ahead through a large file. Threads gain little: NumPy's short steps need Python's lock."""
 
 import multiprocessing
 import os

@@ -47,6 +47,7 @@ def small_is_large():
     with (
         patch.object(reader, "_LARGE_FILE", 1000),
         patch.object(blocks, "BLOCK_SIZE", 2**15),
+        patch.object(sieve, "_PIECE", 2**15),
         patch.object(skimming, "_STRETCH", 100_003),
         patch.object(sieve, "_SHORTEST_GAP", 1),
     ):
