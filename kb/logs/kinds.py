@@ -11,7 +11,7 @@ import numpy as np
 from kb.logs.hashing import Memo, Numbers, Survey
 from kb.logs.probes import Probes
 from kb.logs.scanner import Scanner
-from kb.logs.shapes import SHAPE, shapes_repeat
+from kb.logs.shapes import SHAPE, SeenShapes
 from kb.logs.telling import Telling, named_numbers
 
 _MOST_HASHES = _MOST_PROBES = 100_000
@@ -20,7 +20,7 @@ _MOST_SHAPE_BYTES = 2**23
 _SHAPE_OVERHEAD, _SHAPE_BYTES_PER_EFFORT = 200, 20
 # Finding out whether a log repeats itself may cost this effort, and then one for so many bytes.
 _FIRST_EFFORT, _BYTES_PER_EFFORT = 40_000, 10_000
-_BYTES_PER_SAMPLE = 2**24
+_SAMPLE, _BYTES_PER_SAMPLE = 2**17, 2**24
 _DEPENDS = -1
 
 
@@ -32,7 +32,7 @@ class Kinds:
         self._shape_numbers: dict[bytes, int] = {}
         self._sole_forms = array("q", [0])  # by shape
         self._shape_bytes = self._next_sample = 0
-        self._repeats = False
+        self._seen, self._repeats = SeenShapes(), False
 
     @property
     def effort(self) -> int:
@@ -42,7 +42,7 @@ class Kinds:
     def pays_off(self, rows: bytes, bytes_read: int) -> bool:
         """Whether the log repeats itself enough here for sorting its rows to be quicker than searching them."""
         if bytes_read >= self._next_sample:
-            self._repeats, self._next_sample = shapes_repeat(rows), bytes_read + _BYTES_PER_SAMPLE
+            self._repeats, self._next_sample = self._seen.repeat_in(rows[:_SAMPLE]), bytes_read + _BYTES_PER_SAMPLE
         return self._repeats and self.effort < _FIRST_EFFORT + bytes_read // _BYTES_PER_EFFORT
 
     @property

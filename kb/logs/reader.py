@@ -17,6 +17,7 @@ from kb.logs.incidents import Fault
 from kb.logs.report import Report
 from kb.logs.rows import Row
 from kb.logs.scanner import Scanner, Signatures, scanner_for
+from kb.logs.shapes import SeenShapes
 from kb.logs.summary import summarise
 from kb.logs.timeline import Timeline
 lazy from kb.logs.floods import Floods
@@ -81,7 +82,7 @@ class _Reading:
         self._scanner: Scanner
         self._floods: Floods | None = None
         self._files: dict[str | None, int] = {}
-        self._rows_read = 0
+        self._seen, self._rows_read = SeenShapes(), 0
         self._is_dense = self._has_full_scanner = False
 
     def read_file(self, file: str | None, blocks: Iterator[Block]) -> None:
@@ -113,7 +114,7 @@ class _Reading:
         indexes = batch.indexes if batch else found or []
         self._rows_read += len(indexes)
         self._is_dense = False
-        if self._rows_read > ROWS_READ_SINGLY:
+        if self._rows_read > ROWS_READ_SINGLY and (batch or self._seen.repeat_in(block.only(found or []))):
             self._is_dense = len(indexes) * _DENSE_BYTES_PER_ROW > len(block.data)
             self._flooded().read(batch or self._flooded().batch(block, found))
         elif len(indexes):

@@ -83,7 +83,7 @@ def test_folding_a_flood_never_changes_the_errors(events, size, since):
     with (
         patch.object(blocks, "BLOCK_SIZE", size),
         patch.object(reader, "ROWS_READ_SINGLY", 0),
-        patch.object(shapes, "_MOST_DISTINCT", 0.9 if size % 2 else 2),
+        patch.object(shapes, "_MOST_NEW", 0.9 if size % 2 else 2),
     ):
         folded = read(log, since=since)
     assert folded.errors == read(log, since=since).errors

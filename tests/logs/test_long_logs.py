@@ -57,7 +57,7 @@ def test_every_way_of_reading_agrees_with_reading_row_by_row(seed, singly, effor
         patch.object(blocks, "BLOCK_SIZE", 700),
         patch.multiple(reader, ROWS_READ_SINGLY=singly, _LONG_LOG=1400, _DENSE_BYTES_PER_ROW=0),
         patch.multiple(kinds, _MOST_HASHES=most_hashes, _FIRST_EFFORT=effort),
-        patch.object(shapes, "_MOST_DISTINCT", 0.9 if seed % 2 else 2),
+        patch.object(shapes, "_MOST_NEW", 0.9 if seed % 2 else 2),
     ):
         report = read(log, SIGNATURES)
     assert {"dxgi:DXGI_ERROR_DEVICE_HUNG", "xid:79"} <= {error.id for error in report.errors}
