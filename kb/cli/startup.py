@@ -1,11 +1,13 @@
 """Starting Django for a command."""
 
+import atexit
 import os
 import tempfile
 
 import click
 lazy import django
 lazy from django.conf import settings
+lazy from django.db import connections
 
 lazy from kb import settings as ours
 lazy from kb.cases.preparation import prepare_store
@@ -27,5 +29,7 @@ def open_store(*, whole_site: bool = False) -> None:
         values = {name: getattr(ours, name) for name in dir(ours) if name.isupper()}
         settings.configure(**values | {"INSTALLED_APPS": ours.STORE_APPS})
     django.setup(set_prefix=False)
+    # Only on closing does SQLite move its write-ahead log into the database's file.
+    atexit.register(connections.close_all)
 
     prepare_store(always_migrate=whole_site)

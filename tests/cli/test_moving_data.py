@@ -110,3 +110,9 @@ def test_what_format_1_stored_still_opens_whole(installation, tmp_path, kept_as)
         client.get("/accounts/login/")
         login = {"login": "editor", "password": PASSWORD, "csrfmiddlewaretoken": client.cookies["csrftoken"]}
         assert client.post("/accounts/login/", data=login).status_code == 302
+
+
+def test_a_command_leaves_everything_in_the_database_file(tmp_path):
+    site = Installation(tmp_path)
+    site.run("search", "memory")
+    assert [path.name for path in site.data.glob("gpukb.sqlite3*")] == ["gpukb.sqlite3"]
