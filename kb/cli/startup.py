@@ -29,7 +29,7 @@ def open_store(*, whole_site: bool = False) -> None:
         values = {name: getattr(ours, name) for name in dir(ours) if name.isupper()}
         settings.configure(**values | {"INSTALLED_APPS": ours.STORE_APPS})
     django.setup(set_prefix=False)
-    # Only on closing does SQLite move its write-ahead log into the database's file.
+    # Nothing is collected at exit, and an unclosed SQLite leaves recent writes in its write-ahead log.
     atexit.register(connections.close_all)
 
     prepare_store(always_migrate=whole_site)
